@@ -1,0 +1,10 @@
+#include "sys/clock.h"
+
+#include <time.h>
+
+int64_t sys_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}

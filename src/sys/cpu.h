@@ -1,0 +1,44 @@
+/* The processor that a thread runs on, and how many it may use. */
+#ifndef SYS_CPU_H
+#define SYS_CPU_H
+
+#include <sched.h>
+
+/* A memory read on current glibc. The answer may be stale by the time it is used. */
+static inline unsigned sys_cpu_current(void)
+{
+    return (unsigned)sched_getcpu();
+}
+
+static inline void sys_cpu_yield(void)
+{
+    sched_yield();
+}
+
+/* One short pause in a spin. */
+static inline void sys_cpu_relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb"); /* most cores run `yield` as a no-op */
+#endif
+}
+
+/* Asks for a line in the exclusive state, so that a load and then a CAS move it only once. */
+static inline void sys_cpu_claim_line(const volatile void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw %0" : : "m"(*(const volatile char *)address));
+#else
+    __builtin_prefetch((const void *)address, 1);
+#endif
+}
+
+/* The CPUs in the calling thread's affinity mask. */
+unsigned sys_cpu_count(void);
+
+/* The CPU time that the process's cgroups allow, in CPUs; infinity if they set no quota. */
+double sys_cpu_quota(void);
+
+#endif

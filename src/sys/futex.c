@@ -1,0 +1,31 @@
+#include "sys/futex.h"
+
+#include "sys/clock.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static void futex(_Atomic uint32_t *word, int op, bool shared, uint32_t value,
+                  const struct timespec *deadline)
+{
+    int saved = errno;
+    syscall(SYS_futex, word, shared ? op : op | FUTEX_PRIVATE_FLAG, value, deadline, NULL,
+            FUTEX_BITSET_MATCH_ANY);
+    errno = saved;
+}
+
+void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline_ns, bool shared)
+{
+    /* The bitset form takes an absolute time, so a signal cannot stretch the deadline. */
+    struct timespec deadline = {.tv_sec = deadline_ns / SECOND, .tv_nsec = deadline_ns % SECOND};
+    futex(word, FUTEX_WAIT_BITSET, shared, expected, deadline_ns == NEVER ? NULL : &deadline);
+}
+
+void sys_futex_wake_all(_Atomic uint32_t *word, bool shared)
+{
+    futex(word, FUTEX_WAKE_BITSET, shared, INT_MAX, NULL);
+}

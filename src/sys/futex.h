@@ -1,0 +1,13 @@
+/* Sleeping on a word. Neither call changes errno or is a cancellation point. */
+#ifndef SYS_FUTEX_H
+#define SYS_FUTEX_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Sleeps if *word is `expected`, until a wake, the monotonic deadline (or NEVER), a signal, or for
+ * no reason. `shared` says that other processes map the word. */
+void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline_ns, bool shared);
+void sys_futex_wake_all(_Atomic uint32_t *word, bool shared);
+
+#endif
