@@ -17,6 +17,7 @@
 #define sys_add(word, value, order) atomic_fetch_add_explicit(word, value, order)
 #define sys_sub(word, value, order) atomic_fetch_sub_explicit(word, value, order)
 #define sys_or(word, value, order) atomic_fetch_or_explicit(word, value, order)
+#define sys_and(word, value, order) atomic_fetch_and_explicit(word, value, order)
 #define sys_cas(word, seen, value, success, failure)                                               \
     atomic_compare_exchange_strong_explicit(word, seen, value, success, failure)
 

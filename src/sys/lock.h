@@ -1,4 +1,5 @@
-/* A mutex, for bookkeeping off the path of a phase. A zeroed one is ready for use in one process. */
+/* A mutex, for bookkeeping off the path of a phase. A zeroed one is ready for use in one process.
+ */
 #ifndef SYS_LOCK_H
 #define SYS_LOCK_H
 

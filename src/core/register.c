@@ -1,0 +1,99 @@
+/* A child counts in its parent while it has parties, so a registration starts at the nearest
+ * ancestor that is not empty and works down, without a lock and without recursion.
+ *
+ * At each step it holds a stake: one unarrived party in the level above, which keeps the phase
+ * still. If the level below is still empty, the stake becomes that level's own party. If a rival
+ * filled it first, the stake is given back. */
+#include "core/register.h"
+
+#include "core/await.h"
+
+struct attempt {
+    enum { FILLED, JOINED, CLOSED, UNSTAKED, REFUSED } outcome;
+    int result; /* the phase, or why it was refused */
+};
+
+static struct attempt try_to_add(phaser_t *p, unsigned parties, bool staked)
+{
+    _Atomic state_t *word = &p->block->state;
+    sys_cpu_claim_line(word);
+    state_t seen = sys_load(word, ACQUIRE); /* as in core_state() */
+    for (unsigned losses = 0;; losses++) {
+        state_t state = core_reconcile(p, seen);
+        int phase = (int)state_phase(state);
+        if (state_terminated(state))
+            return (struct attempt){REFUSED, core_end_code(p)};
+        if (state_parties(state) + parties > PHASER_MAX_PARTIES)
+            return (struct attempt){REFUSED, PHASER_TOO_MANY_PARTIES};
+        if (state_closed(state))
+            return (struct attempt){CLOSED, phase};
+        if (state_empty(state) && p->parent && !staked)
+            return (struct attempt){UNSTAKED, phase};
+        /* RELEASE: whoever arrives on a filled child must find our stake in its parent. */
+        if (sys_cas(word, &seen, state_register(state, parties), ACQ_REL, ACQUIRE))
+            return (struct attempt){state_empty(state) ? FILLED : JOINED, phase};
+        if (losses > 0)
+            core_back_off(losses, state_parties(state) + 1);
+    }
+}
+
+static phaser_t *ancestor_at(phaser_t *p, size_t depth)
+{
+    while (p->depth > depth)
+        p = p->jump->depth >= depth ? p->jump : p->parent;
+    return p;
+}
+
+static struct attempt descend(phaser_t *p, unsigned parties)
+{
+    phaser_t *level = p;
+    while (level->parent && state_empty(core_state(level)))
+        level = level->parent;
+    for (bool staked = false;; staked = true, level = ancestor_at(p, level->depth + 1)) {
+        struct attempt attempt = try_to_add(level, level == p ? parties : 1, staked);
+        if (staked && attempt.outcome != FILLED && core_climb(level->parent, 1, true).last)
+            core_deliver(p->root);
+        if (level == p || (attempt.outcome != FILLED && attempt.outcome != JOINED))
+            return attempt;
+    }
+}
+
+int core_register(phaser_t *p, struct visit *visit, unsigned parties)
+{
+    for (;;) {
+        struct attempt attempt = descend(p, parties);
+        if (attempt.outcome == CLOSED) {
+            int result = core_await(p, visit, (uint32_t)attempt.result, NO_LIMITS, NULL);
+            if (result < 0)
+                return result;
+        } else if (attempt.outcome != UNSTAKED) {
+            if (attempt.result >= 0)
+                sanitizer_acquire(core_sanitizer_tag(p, (uint32_t)attempt.result - 1));
+            return attempt.result;
+        }
+    }
+}
+
+int core_register_anonymous(phaser_t *p, unsigned parties)
+{
+    VISIT(visit, p);
+    core_add_duty(p, HAD_ANONYMOUS);
+    int phase = core_register(p, visit, parties);
+    if (p->peers && phase >= 0)
+        p->peers->anonymous(p, (int)parties, 0);
+    return phase;
+}
+
+int phaser_bulk_register(phaser_t *p, int parties)
+{
+    if (!p || parties < 0)
+        return PHASER_INVALID;
+    if (parties > PHASER_MAX_PARTIES)
+        return PHASER_TOO_MANY_PARTIES;
+    return parties == 0 ? phaser_phase(p) : core_register_anonymous(p, (unsigned)parties);
+}
+
+int phaser_register(phaser_t *p)
+{
+    return phaser_bulk_register(p, 1);
+}

@@ -1,0 +1,21 @@
+/* phaser_create(), where the layers are put together. */
+#include "core/lifetime.h"
+
+int phaser_create(phaser_t **out, int parties, const phaser_options_t *options)
+{
+    int result = core_check_arguments(out, parties, &options);
+    if (result < 0)
+        return result;
+    if (options->on_peer_death || options->max_handles || options->max_reduce_bytes)
+        return PHASER_INVALID; /* they are for shared phasers */
+    phaser_t *p = core_create(options);
+    if (!p)
+        return PHASER_NO_MEMORY;
+    result = core_populate(p, (unsigned)parties);
+    if (result < 0) {
+        phaser_destroy(p);
+        return result;
+    }
+    *out = p;
+    return 0;
+}

@@ -1,0 +1,72 @@
+#include "wait/cancel.h"
+
+#include "sys/lock.h"
+#include "sys/memory.h"
+#include "sys/sanitizer.h"
+
+struct phaser_cancel {
+    _Atomic bool requested; /* a gate's condition; publishes what the canceller wrote before */
+    struct sys_lock lock;
+    struct link subscriptions;
+};
+
+int phaser_cancel_create(phaser_cancel_t **out)
+{
+    if (!out)
+        return PHASER_INVALID;
+    phaser_cancel_t *cancel = sys_new(phaser_cancel_t);
+    if (!cancel)
+        return PHASER_NO_MEMORY;
+    *out = cancel;
+    return 0;
+}
+
+int phaser_cancel_destroy(phaser_cancel_t *cancel)
+{
+    if (!cancel)
+        return PHASER_INVALID;
+    sys_lock(&cancel->lock); /* also waits for a canceller that is still on its way out */
+    bool idle = list_empty(&cancel->subscriptions);
+    sys_unlock(&cancel->lock);
+    if (!idle)
+        return PHASER_BUSY;
+    sys_free(cancel);
+    return 0;
+}
+
+int phaser_cancel_request(phaser_cancel_t *cancel)
+{
+    if (!cancel)
+        return PHASER_INVALID;
+    sys_lock(&cancel->lock);
+    sanitizer_release(&cancel->subscriptions);
+    sys_store(&cancel->requested, true, SEQ_CST);
+    list_for_each (link, &cancel->subscriptions) {
+        const struct subscription *subscription = container_of(link, struct subscription, link);
+        gate_wake(subscription->gate, subscription->shared);
+    }
+    sys_unlock(&cancel->lock);
+    return 0;
+}
+
+bool phaser_cancel_requested(const phaser_cancel_t *cancel)
+{
+    if (!cancel || !sys_load(&cancel->requested, SEQ_CST))
+        return false;
+    sanitizer_acquire((void *)&cancel->subscriptions);
+    return true;
+}
+
+void cancel_subscribe(phaser_cancel_t *cancel, struct subscription *subscription)
+{
+    sys_lock(&cancel->lock);
+    list_append(&cancel->subscriptions, &subscription->link);
+    sys_unlock(&cancel->lock);
+}
+
+void cancel_unsubscribe(phaser_cancel_t *cancel, struct subscription *subscription)
+{
+    sys_lock(&cancel->lock);
+    list_remove(&subscription->link);
+    sys_unlock(&cancel->lock);
+}

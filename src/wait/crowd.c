@@ -1,0 +1,54 @@
+#include "wait/crowd.h"
+
+#include "sys/clock.h"
+
+/* A yield that reaches a party comes back to some waiter within microseconds. One that reaches a
+ * busy stranger gives away a time slice, which is 700 us at the least. */
+#define SLOW_YIELD_NS (500 * MICROSECOND)
+
+/* Each repeat shuns yields for this many times longer. The cap bounds both the loss to a stranger
+ * that stays (a few slices in that time) and the time to notice that it has gone. */
+enum { SHUN_GROWTH = 8 };
+#define LONGEST_SHUN_NS (256 * MILLISECOND)
+
+static struct cpu_record process_cpus[CROWD_CPUS];
+static _Atomic uint32_t trees_seen;
+
+struct crowd crowd_of_process(void)
+{
+    uint32_t number = sys_add(&trees_seen, 1, RELAXED);
+    return (struct crowd){
+        .cpus = process_cpus,
+        .lane = number % CROWD_LANES,
+        .salt = number * UINT32_C(0x9e3779b9), /* spreads consecutive numbers far apart */
+    };
+}
+
+static void shun_yields(struct cpu_record *record, int64_t now, int64_t lost)
+{
+    int64_t period = sys_load(&record->shun_ns, RELAXED);
+    int64_t quiet = now - lost - sys_load(&record->shun_until_ns, RELAXED);
+    if (quiet < 0)
+        return; /* another waiter has already answered this stranger */
+    /* One slow yield may be a page fault or the hypervisor, so it costs little. */
+    period = quiet < lost ? period * SHUN_GROWTH : 0;
+    period = period > lost ? period : lost;
+    period = period < LONGEST_SHUN_NS ? period : LONGEST_SHUN_NS;
+    sys_store(&record->shun_ns, period, RELAXED);
+    sys_store(&record->shun_until_ns, now + period, RELAXED);
+}
+
+bool crowd_yield(const struct crowd *crowd, unsigned cpu, int64_t *now_ns)
+{
+    struct cpu_record *record = crowd_record(crowd, cpu);
+    if (*now_ns < sys_load(&record->shun_until_ns, RELAXED))
+        return false;
+    sys_store(&record->handed_over_ns, *now_ns, RELAXED);
+    sys_cpu_yield();
+    *now_ns = sys_now_ns();
+    /* Timed from the last hand-over by anyone, so a long round of the team's own is not slow. */
+    int64_t lost = *now_ns - sys_load(&record->handed_over_ns, RELAXED);
+    if (lost > SLOW_YIELD_NS && sys_cpu_current() == cpu)
+        shun_yields(record, *now_ns, lost);
+    return true;
+}

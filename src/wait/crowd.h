@@ -1,0 +1,81 @@
+/* Answers "is a party that has not arrived waiting for my CPU?"
+ *
+ * Each CPU tallies the arrivals made on it. As many are expected in this phase as came in the last,
+ * and those still missing are due. A record is written only from its own CPU, so it stays in that
+ * CPU's cache and needs no locked instruction. Preemption, migration or a shared lane can spoil a
+ * tally, which costs time for one phase and never correctness: every access here is RELAXED. */
+#ifndef WAIT_CROWD_H
+#define WAIT_CROWD_H
+
+#include "sys/atomic.h"
+#include "sys/compiler.h"
+#include "sys/cpu.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    CROWD_CPUS = 512, /* higher CPUs share records; a power of two */
+    CROWD_LANES = 13, /* trees tallied at once: what fits in a record */
+    CROWD_UNKNOWN = -1
+};
+
+struct cpu_record {
+    _Alignas(CACHE_SPAN) _Atomic uint64_t tally[CROWD_LANES]; /* key:32, expected:16, arrived:16 */
+    _Atomic int64_t handed_over_ns; /* when a waiter last yielded this CPU */
+    _Atomic int64_t shun_until_ns;  /* sleep instead of yielding until then */
+    _Atomic int64_t shun_ns;        /* how long that period is */
+};
+
+/* One tree's view of a table of CROWD_CPUS records. */
+struct crowd {
+    struct cpu_record *cpus;
+    uint32_t lane;
+    uint32_t salt; /* tells apart trees that share a lane */
+};
+
+/* A view of the process's own table, on the next lane in turn. */
+struct crowd crowd_of_process(void);
+
+static inline struct cpu_record *crowd_record(const struct crowd *crowd, unsigned cpu)
+{
+    return &crowd->cpus[cpu % CROWD_CPUS];
+}
+
+/* The tally as of `phase`, whichever phase it was last written in. */
+static inline uint64_t crowd_tally(const struct crowd *crowd, unsigned cpu, uint32_t phase)
+{
+    uint64_t tally = sys_load(&crowd_record(crowd, cpu)->tally[crowd->lane], RELAXED);
+    uint32_t key = crowd->salt + phase;
+    uint32_t age = key - (uint32_t)(tally >> 32);
+    if (age == 0)
+        return tally;
+    return (uint64_t)key << 32 | (age == 1 ? (uint32_t)tally << 16 : 0);
+}
+
+static inline void crowd_note_arrival(const struct crowd *crowd, uint32_t phase, bool leaving)
+{
+    unsigned cpu = sys_cpu_current();
+    uint64_t tally = crowd_tally(crowd, cpu, phase);
+    if (!leaving)
+        tally++;
+    else if ((uint32_t)tally >> 16)
+        tally -= 1U << 16; /* no longer due, and not expected in the next phase */
+    sys_store(&crowd_record(crowd, cpu)->tally[crowd->lane], tally, RELAXED);
+}
+
+/* How many arrivals are due on `cpu`, or CROWD_UNKNOWN if it had none in the phase before. */
+static inline int crowd_due(const struct crowd *crowd, unsigned cpu, uint32_t phase)
+{
+    uint64_t tally = crowd_tally(crowd, cpu, phase);
+    int expected = (uint16_t)(tally >> 16);
+    int arrived = (uint16_t)tally;
+    if (expected == 0)
+        return CROWD_UNKNOWN;
+    return expected > arrived ? expected - arrived : 0;
+}
+
+/* Yields the CPU, unless yields have lately lost it to a stranger. Returns whether it did. */
+bool crowd_yield(const struct crowd *crowd, unsigned cpu, int64_t *now_ns);
+
+#endif

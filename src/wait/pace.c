@@ -1,0 +1,143 @@
+#include "wait/pace.h"
+
+#include "base/setting.h"
+#include "sys/clock.h"
+#include "sys/thread.h"
+
+/* Several times the cost of waking an idle CPU (about 25 us). With a budget below that cost, two
+ * parties that have slept once keep each other asleep for ever. */
+#define ADAPTIVE_SPIN_NS (200 * MICROSECOND)
+/* Longer than any phase that is worth a core, and still bounded. */
+#define ACTIVE_SPIN_NS (10 * SECOND)
+/* Under a tight quota, spin for about as much CPU time as a sleep would take. */
+#define RATIONED_SPIN_NS (5 * MICROSECOND)
+
+enum {
+    /* Each long wait halves the budget, down to about a microsecond. */
+    MOST_HALVINGS = 7,
+    /* One yield is enough if the scheduler takes turns. More cover the times when it does not. */
+    FEWEST_YIELDS = 2,
+    MOST_EXTRA_YIELDS = 16
+};
+
+static struct sys_once defaults_once;
+static phaser_wait_policy_t default_policy;
+static int64_t default_spin_ns; /* 0: the policy's own */
+static unsigned machine_cpus;
+static double quota_cpus;
+static _Atomic int threads; /* a hint */
+
+static SYS_THREAD_LOCAL unsigned halvings;
+
+static void read_defaults(void)
+{
+    int choice = setting_choice("PHASER_WAIT_POLICY", "adaptive, active, passive", 0);
+    default_policy = (phaser_wait_policy_t)(PHASER_POLICY_ADAPTIVE + choice);
+    int64_t spin_ns = setting_duration("PHASER_SPIN", -1);
+    default_spin_ns = spin_ns < 0 ? 0 : spin_ns + (spin_ns == 0);
+    machine_cpus = sys_cpu_count();
+    quota_cpus = sys_cpu_quota();
+}
+
+struct wait_style wait_style_from(const phaser_options_t *options, const struct wait_style *parent)
+{
+    sys_once(&defaults_once, read_defaults);
+    struct wait_style style = parent ? *parent
+                                     : (struct wait_style){.crowd = crowd_of_process(),
+                                                           .policy = default_policy,
+                                                           .spin_ns = default_spin_ns};
+    if (options->wait_policy != PHASER_POLICY_DEFAULT)
+        style.policy = options->wait_policy;
+    if (options->spin_ns)
+        style.spin_ns = options->spin_ns;
+    if (options->progress) {
+        style.progress = options->progress;
+        style.context = options->context;
+    }
+    return style;
+}
+
+void pace_count_threads(int change)
+{
+    sys_add(&threads, change, RELAXED);
+}
+
+static int64_t full_budget(const struct wait_style *style)
+{
+    if (style->spin_ns)
+        return style->spin_ns < NEVER / 2 ? style->spin_ns : NEVER / 2;
+    return style->policy == PHASER_POLICY_ACTIVE ? ACTIVE_SPIN_NS : ADAPTIVE_SPIN_NS;
+}
+
+static int64_t budget(const struct pace *pace)
+{
+    int64_t ns = full_budget(pace->style);
+    if (pace->style->policy == PHASER_POLICY_ACTIVE)
+        return ns;
+    ns >>= *sys_local(halvings);
+    bool rationed = pace->parties > quota_cpus || sys_load(&threads, RELAXED) > quota_cpus;
+    return rationed && ns > RATIONED_SPIN_NS ? RATIONED_SPIN_NS : ns;
+}
+
+static bool party_is_due(struct pace *pace)
+{
+    pace->cpu = sys_cpu_current();
+    int due = crowd_due(&pace->style->crowd, pace->cpu, pace->phase);
+    return due == CROWD_UNKNOWN ? pace->parties > machine_cpus : due > 0;
+}
+
+bool pace_opens_with_spin(struct pace *pace)
+{
+    return pace->style->policy != PHASER_POLICY_PASSIVE && !party_is_due(pace);
+}
+
+static enum step choose(struct pace *pace, int64_t *now_ns)
+{
+    if (pace->style->policy == PHASER_POLICY_PASSIVE)
+        return STEP_SLEEP;
+    unsigned most_yields = FEWEST_YIELDS + ((unsigned)MOST_EXTRA_YIELDS >> *sys_local(halvings));
+    if (party_is_due(pace) && pace->yields < most_yields) {
+        pace->yields++;
+        if (crowd_yield(&pace->style->crowd, pace->cpu, now_ns))
+            return STEP_YIELD;
+        if (pace->style->policy != PHASER_POLICY_ACTIVE)
+            return STEP_SLEEP;
+        sys_cpu_yield();
+        return STEP_YIELD;
+    }
+    if (!pace->spin_until_ns)
+        pace->spin_until_ns = *now_ns + budget(pace);
+    return *now_ns < pace->spin_until_ns ? STEP_SPIN : STEP_SLEEP;
+}
+
+enum step pace_next(struct pace *pace, int64_t *now_ns)
+{
+    if (pace->slept_at_ns)
+        return STEP_SLEEP;
+    enum step step = choose(pace, now_ns);
+    if (step == STEP_SLEEP)
+        pace->slept_at_ns = *now_ns;
+    return step;
+}
+
+void pace_restart(struct pace *pace)
+{
+    pace->yields = 0;
+    pace->spin_until_ns = 0;
+    pace->slept_at_ns = 0;
+}
+
+void pace_learn(const struct pace *pace, unsigned waker_cpu)
+{
+    unsigned *count = sys_local(halvings);
+    if (!pace->slept_at_ns) {
+        *count = 0;
+    } else if (pace->spin_until_ns) {
+        /* A spin failed. A longer one would have done, unless it held up the waker. */
+        bool near_miss = sys_now_ns() - pace->slept_at_ns < full_budget(pace->style);
+        if (near_miss && waker_cpu != pace->cpu)
+            *count = 0;
+        else if (*count < MOST_HALVINGS)
+            ++*count;
+    }
+}

@@ -1,0 +1,55 @@
+/* Decides whether a waiter spins, yields or sleeps next.
+ *
+ * It gives way while a party is due on its CPU, spins while its budget lasts, and then sleeps. Each
+ * thread's budget follows what its own waits have shown. Spins and yields are bounded, so every
+ * wait ends in a sleep. Nothing here affects correctness. */
+#ifndef WAIT_PACE_H
+#define WAIT_PACE_H
+
+#include "wait/crowd.h"
+
+#include <phaser/core.h>
+
+/* How the waiters of one phaser behave. */
+struct wait_style {
+    struct crowd crowd;
+    phaser_wait_policy_t policy;
+    bool shared; /* other processes wake these waiters */
+    int64_t spin_ns;
+    bool (*progress)(void *context);
+    void *context;
+};
+
+/* In order of cost. */
+enum step { STEP_NONE, STEP_SPIN, STEP_YIELD, STEP_SLEEP };
+
+/* The state of one wait. Starts zeroed, but for the first three. */
+struct pace {
+    const struct wait_style *style;
+    uint32_t phase;
+    unsigned parties;
+    unsigned cpu;
+    unsigned yields;
+    int64_t spin_until_ns;
+    int64_t slept_at_ns;
+};
+
+/* A root's style, or with `parent` a child's: the options over the parent's or the environment. */
+struct wait_style wait_style_from(const phaser_options_t *options, const struct wait_style *parent);
+
+/* True if the wait may open with a short spin, before it reads any clock. */
+bool pace_opens_with_spin(struct pace *pace);
+
+/* Chooses the next step. A yield is also taken, and moves `now_ns` on. */
+enum step pace_next(struct pace *pace, int64_t *now_ns);
+
+/* Starts the budget afresh, after the waiter did useful work. */
+void pace_restart(struct pace *pace);
+
+/* Learns from a wait that was satisfied. `waker_cpu` matters only if it slept. */
+void pace_learn(const struct pace *pace, unsigned waker_cpu);
+
+/* Counts a thread that starts or stops using phasers, to compare with the CPU quota. */
+void pace_count_threads(int change);
+
+#endif

@@ -1,0 +1,194 @@
+#include "wait/wait.h"
+
+#include "sys/probe.h"
+#include "wait/cancel.h"
+#include "wait/queue.h"
+
+enum {
+    /* Pauses between readings of the clock: about a microsecond, which most phases never reach. */
+    SPIN_PAUSES = 64,
+    /* Each poll takes the state word's line from the arrivers. Polling less often while many are
+     * still to come keeps that traffic linear in the number of parties. */
+    MOST_PAUSES_PER_POLL = 256
+};
+
+/* A wait this long is no longer about speed, so a patrol costs it nothing. */
+#define FIRST_PATROL_NS MILLISECOND
+/* Nobody wakes a sleeper to run its progress hook, so it naps for a quarter of its wait so far. */
+#define SHORTEST_NAP_NS (20 * MICROSECOND)
+#define LONGEST_NAP_NS (900 * MICROSECOND)
+
+struct waiter {
+    struct wait *wait;
+    struct pace pace;
+    int pauses_left;
+    struct gate *gate;
+    uint32_t ticket; /* not zero between arming the gate and sleeping */
+    int64_t wake_at_ns;
+    int64_t started_ns;
+    int64_t patrol_after_ns;
+    struct subscription subscription; /* in use once it has a gate */
+    node_t *node;
+};
+
+static int64_t earlier(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static int64_t add_saturating(int64_t time, int64_t duration)
+{
+    return duration > NEVER - time ? NEVER : time + duration;
+}
+
+struct limits limits_after(int64_t timeout_ns, phaser_cancel_t *cancel)
+{
+    int64_t deadline = timeout_ns <= 0 ? 0 : add_saturating(sys_now_ns(), timeout_ns);
+    return (struct limits){.deadline_ns = deadline, .cancel = cancel};
+}
+
+bool limits_until(struct limits *out, const struct timespec *deadline, phaser_cancel_t *cancel)
+{
+    *out = (struct limits){.deadline_ns = NEVER, .cancel = cancel};
+    if (!deadline)
+        return true;
+    if (deadline->tv_nsec < 0 || deadline->tv_nsec >= SECOND)
+        return false;
+    if (deadline->tv_sec < NEVER / SECOND)
+        out->deadline_ns = deadline->tv_sec < 0 ? 0 : deadline->tv_sec * SECOND + deadline->tv_nsec;
+    return true;
+}
+
+static void subscribe(struct waiter *self)
+{
+    const struct wait *wait = self->wait;
+    /* Without a node, cancelling also wakes the others at the common gate, which is only slower. */
+    self->node = wait->stack ? node_create(wait->phase) : NULL;
+    if (self->node) {
+        self->gate = &self->node->gate;
+        stack_push(wait->stack, self->node, wait->oracle);
+    }
+    self->subscription.gate = self->gate;
+    self->subscription.shared = self->pace.style->shared;
+    cancel_subscribe(wait->limits.cancel, &self->subscription);
+}
+
+static inline void unsubscribe(struct waiter *self)
+{
+    if (likely(!self->subscription.gate))
+        return;
+    cancel_unsubscribe(self->wait->limits.cancel, &self->subscription);
+    if (self->node)
+        node_let_go(self->node, NODE_WITHDRAWN | NODE_ASKER_DONE);
+}
+
+/* The loop polls once more between this and the sleep. */
+static void prepare_to_sleep(struct waiter *self, int64_t now)
+{
+    const struct wait *wait = self->wait;
+    if (wait->limits.cancel && !self->subscription.gate)
+        subscribe(self);
+    self->wake_at_ns = wait->limits.deadline_ns;
+    if (wait->patrol)
+        self->wake_at_ns =
+            earlier(self->wake_at_ns, add_saturating(self->started_ns, self->patrol_after_ns));
+    if (self->pace.style->progress) {
+        int64_t nap = SHORTEST_NAP_NS + (now - self->pace.slept_at_ns) / 4;
+        self->wake_at_ns = earlier(self->wake_at_ns, now + earlier(nap, LONGEST_NAP_NS));
+    }
+    self->ticket = gate_arm(self->gate);
+}
+
+/* Chooses the next step by the clock. Returns false if the deadline has passed. */
+static bool plan(struct waiter *self)
+{
+    struct wait *wait = self->wait;
+    int64_t now = sys_now_ns();
+    if (!self->started_ns)
+        self->started_ns = now;
+    bool late = now >= wait->limits.deadline_ns;
+    if (wait->patrol && (late || now - self->started_ns >= self->patrol_after_ns))
+        self->patrol_after_ns = wait->patrol(wait, now - self->started_ns);
+    if (late)
+        return false;
+    if (wait->worked) {
+        wait->worked = false;
+        pace_restart(&self->pace);
+    }
+    enum step step = pace_next(&self->pace, &now);
+    if (step > wait->costliest)
+        wait->costliest = step;
+    if (step == STEP_SPIN)
+        self->pauses_left = self->pace.style->progress ? 1 : SPIN_PAUSES;
+    else if (step == STEP_SLEEP)
+        prepare_to_sleep(self, now);
+    return true;
+}
+
+static void spin(struct waiter *self)
+{
+    unsigned pauses = self->wait->unarrived;
+    pauses = pauses < MOST_PAUSES_PER_POLL ? pauses : MOST_PAUSES_PER_POLL;
+    do {
+        sys_cpu_relax();
+        self->pauses_left--;
+    } while (pauses-- > 1);
+}
+
+static void sleep_at_gate(struct waiter *self)
+{
+    const struct wait *wait = self->wait;
+    sys_probe(sleep, wait->oracle.subject, wait->phase);
+    gate_sleep(self->gate, self->ticket, self->wake_at_ns, self->pace.style->shared);
+    sys_probe(wake, wait->oracle.subject, wait->phase);
+    self->ticket = 0;
+}
+
+/* Runs the user's code that the wait may depend on. */
+static void run_errands(struct waiter *self)
+{
+    const struct wait_style *style = self->pace.style;
+    if (queue_has_work() && self->wait->limits.deadline_ns > 0)
+        queue_run();
+    if (unlikely(style->progress) && style->progress(style->context))
+        self->wait->worked = true;
+}
+
+int wait_until(struct wait *wait)
+{
+    static const struct wait_style plain = {.policy = PHASER_POLICY_PASSIVE};
+    struct waiter self ON_EXIT(unsubscribe) = {
+        .wait = wait,
+        .pace = {.style = wait->style ? wait->style : &plain,
+                 .phase = wait->phase,
+                 .parties = wait->parties},
+        .gate = wait->gate,
+        .patrol_after_ns = FIRST_PATROL_NS,
+    };
+    if (wait->limits.deadline_ns > 0 && !self.pace.style->progress &&
+        (!wait->style || pace_opens_with_spin(&self.pace))) {
+        self.pauses_left = SPIN_PAUSES;
+        wait->costliest = STEP_SPIN;
+    }
+    for (bool in_time = true;;) {
+        int result = wait->poll(wait);
+        if (result != WAIT_PENDING) {
+            if (wait->style && wait->costliest != STEP_NONE)
+                pace_learn(&self.pace,
+                           self.pace.slept_at_ns ? sys_load(&self.gate->waker_cpu, RELAXED) : 0);
+            return result;
+        }
+        if (unlikely(wait->limits.cancel) && phaser_cancel_requested(wait->limits.cancel))
+            return PHASER_CANCELLED;
+        if (self.pauses_left > 0) {
+            spin(&self);
+        } else if (self.ticket) {
+            sleep_at_gate(&self);
+        } else if (in_time) {
+            run_errands(&self);
+            in_time = plan(&self);
+        } else {
+            return PHASER_TIMED_OUT;
+        }
+    }
+}

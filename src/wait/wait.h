@@ -1,0 +1,54 @@
+/* The one wait loop. Everything that blocks in this library blocks here.
+ *
+ * It polls a condition between the steps that pacing chooses, and sleeps on a gate. Whoever makes
+ * the condition true wakes that gate; see gate.h for why no wake-up is lost. */
+#ifndef WAIT_WAIT_H
+#define WAIT_WAIT_H
+
+#include "sys/clock.h"
+#include "wait/pace.h"
+#include "wait/stack.h"
+
+#include <phaser/wait.h>
+
+/* When a wait gives up. */
+struct limits {
+    int64_t deadline_ns; /* or NEVER */
+    phaser_cancel_t *cancel;
+};
+
+#define NO_LIMITS ((struct limits){.deadline_ns = NEVER})
+
+struct limits limits_after(int64_t timeout_ns, phaser_cancel_t *cancel);
+
+/* False if `deadline` is malformed. */
+bool limits_until(struct limits *out, const struct timespec *deadline, phaser_cancel_t *cancel);
+
+/* Callers embed this in a struct that holds what their functions need. */
+struct wait {
+    /* The condition: the result, or WAIT_PENDING. Its loads must be SEQ_CST. */
+    int (*poll)(struct wait *wait);
+    /* Optional. Called as a wait grows long, and as it times out. Returns the length of wait at
+     * which to call it again, or NEVER. It may make the condition true. */
+    int64_t (*patrol)(struct wait *wait, int64_t waited_ns);
+    const struct wait_style *style; /* NULL for a brief spin and then sleep */
+    struct gate *gate;
+    struct limits limits;
+
+    /* Optional: where a cancellable wait may put a node, so that cancelling wakes it alone. */
+    struct stack *stack;
+    struct oracle oracle;
+    uint32_t phase;
+
+    /* Hints for pacing, which poll() may update. */
+    unsigned parties;
+    unsigned unarrived;
+    bool worked; /* poll() did useful work, so more may come soon */
+
+    enum step costliest; /* out: the costliest step taken */
+};
+
+/* Returns poll()'s result, PHASER_TIMED_OUT or PHASER_CANCELLED. */
+int wait_until(struct wait *wait);
+
+#endif
