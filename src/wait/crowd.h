@@ -16,8 +16,14 @@
 
 enum {
     CROWD_CPUS = 512, /* higher CPUs share records; a power of two */
-    CROWD_LANES = 13, /* trees tallied at once: what fits in a record */
-    CROWD_UNKNOWN = -1
+    CROWD_LANES = 13  /* trees tallied at once: what fits in a record */
+};
+
+enum crowding {
+    CROWD_UNKNOWN, /* the CPU had no arrivals in the phase before */
+    CROWD_ALONE,   /* it serves one party, which has arrived */
+    CROWD_ARRIVED, /* it serves several, and all have arrived */
+    CROWD_DUE      /* one is still due, or parties are moving in */
 };
 
 struct cpu_record {
@@ -64,15 +70,14 @@ static inline void crowd_note_arrival(const struct crowd *crowd, uint32_t phase,
     sys_store(&crowd_record(crowd, cpu)->tally[crowd->lane], tally, RELAXED);
 }
 
-/* How many arrivals are due on `cpu`, or CROWD_UNKNOWN if it had none in the phase before. */
-static inline int crowd_due(const struct crowd *crowd, unsigned cpu, uint32_t phase)
+static inline enum crowding crowd_on(const struct crowd *crowd, unsigned cpu, uint32_t phase)
 {
     uint64_t tally = crowd_tally(crowd, cpu, phase);
-    int expected = (uint16_t)(tally >> 16);
-    int arrived = (uint16_t)tally;
-    if (expected == 0)
-        return CROWD_UNKNOWN;
-    return expected > arrived ? expected - arrived : 0;
+    unsigned expected = (uint16_t)(tally >> 16);
+    unsigned arrived = (uint16_t)tally;
+    if (arrived == expected && expected > 0)
+        return expected == 1 ? CROWD_ALONE : CROWD_ARRIVED;
+    return expected == 0 && arrived <= 1 ? CROWD_UNKNOWN : CROWD_DUE;
 }
 
 /* Yields the CPU, unless yields have lately lost it to a stranger. Returns whether it did. */

@@ -11,13 +11,15 @@
 #define ACTIVE_SPIN_NS (10 * SECOND)
 /* Under a tight quota, spin for about as much CPU time as a sleep would take. */
 #define RATIONED_SPIN_NS (5 * MICROSECOND)
+/* The last to arrive on a shared CPU spins for a few context switches' worth. It then yields too,
+ * in case a party has been moved here since the tally. */
+#define PATIENCE_NS (10 * MICROSECOND)
 
 enum {
     /* Each long wait halves the budget, down to about a microsecond. */
     MOST_HALVINGS = 7,
-    /* One yield is enough if the scheduler takes turns. More cover the times when it does not. */
-    FEWEST_YIELDS = 2,
-    MOST_EXTRA_YIELDS = 16
+    /* Allowed beyond the budget, which one round of a large team can outlast. */
+    FREE_YIELDS = 2
 };
 
 static struct sys_once defaults_once;
@@ -65,7 +67,7 @@ void pace_count_threads(int change)
 static int64_t full_budget(const struct wait_style *style)
 {
     if (style->spin_ns)
-        return style->spin_ns < NEVER / 2 ? style->spin_ns : NEVER / 2;
+        return style->spin_ns;
     return style->policy == PHASER_POLICY_ACTIVE ? ACTIVE_SPIN_NS : ADAPTIVE_SPIN_NS;
 }
 
@@ -79,35 +81,44 @@ static int64_t budget(const struct pace *pace)
     return rationed && ns > RATIONED_SPIN_NS ? RATIONED_SPIN_NS : ns;
 }
 
-static bool party_is_due(struct pace *pace)
+static enum crowding crowding(struct pace *pace)
 {
     pace->cpu = sys_cpu_current();
-    int due = crowd_due(&pace->style->crowd, pace->cpu, pace->phase);
-    return due == CROWD_UNKNOWN ? pace->parties > machine_cpus : due > 0;
+    enum crowding crowding = crowd_on(&pace->style->crowd, pace->cpu, pace->phase);
+    if (crowding != CROWD_UNKNOWN)
+        return crowding;
+    return pace->parties > machine_cpus ? CROWD_DUE : CROWD_ALONE;
 }
 
 bool pace_opens_with_spin(struct pace *pace)
 {
-    return pace->style->policy != PHASER_POLICY_PASSIVE && !party_is_due(pace);
+    return pace->style->policy != PHASER_POLICY_PASSIVE && crowding(pace) != CROWD_DUE;
 }
 
 static enum step choose(struct pace *pace, int64_t *now_ns)
 {
-    if (pace->style->policy == PHASER_POLICY_PASSIVE)
+    const struct wait_style *style = pace->style;
+    if (style->policy == PHASER_POLICY_PASSIVE)
         return STEP_SLEEP;
-    unsigned most_yields = FEWEST_YIELDS + ((unsigned)MOST_EXTRA_YIELDS >> *sys_local(halvings));
-    if (party_is_due(pace) && pace->yields < most_yields) {
-        pace->yields++;
-        if (crowd_yield(&pace->style->crowd, pace->cpu, now_ns))
+    if (!pace->started_ns)
+        pace->started_ns = *now_ns;
+    int64_t spent = *now_ns - pace->started_ns;
+    bool in_budget = spent < budget(pace);
+    enum crowding here = crowding(pace);
+    bool give_way = here == CROWD_DUE || (here == CROWD_ARRIVED && spent >= PATIENCE_NS);
+    if (give_way && (in_budget || pace->yields < FREE_YIELDS)) {
+        pace->yields += pace->yields < FREE_YIELDS;
+        if (crowd_yield(&style->crowd, pace->cpu, now_ns))
             return STEP_YIELD;
-        if (pace->style->policy != PHASER_POLICY_ACTIVE)
+        if (style->policy == PHASER_POLICY_ACTIVE) {
+            sys_cpu_yield();
+            return STEP_YIELD;
+        }
+        if (here == CROWD_DUE)
             return STEP_SLEEP;
-        sys_cpu_yield();
-        return STEP_YIELD;
     }
-    if (!pace->spin_until_ns)
-        pace->spin_until_ns = *now_ns + budget(pace);
-    return *now_ns < pace->spin_until_ns ? STEP_SPIN : STEP_SLEEP;
+    pace->ran_out = !in_budget;
+    return in_budget ? STEP_SPIN : STEP_SLEEP;
 }
 
 enum step pace_next(struct pace *pace, int64_t *now_ns)
@@ -123,7 +134,8 @@ enum step pace_next(struct pace *pace, int64_t *now_ns)
 void pace_restart(struct pace *pace)
 {
     pace->yields = 0;
-    pace->spin_until_ns = 0;
+    pace->started_ns = 0;
+    pace->ran_out = false;
     pace->slept_at_ns = 0;
 }
 
@@ -132,7 +144,7 @@ void pace_learn(const struct pace *pace, unsigned waker_cpu)
     unsigned *count = sys_local(halvings);
     if (!pace->slept_at_ns) {
         *count = 0;
-    } else if (pace->spin_until_ns) {
+    } else if (pace->ran_out) {
         /* A spin failed. A longer one would have done, unless it held up the waker. */
         bool near_miss = sys_now_ns() - pace->slept_at_ns < full_budget(pace->style);
         if (near_miss && waker_cpu != pace->cpu)

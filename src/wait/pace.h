@@ -30,7 +30,8 @@ struct pace {
     unsigned parties;
     unsigned cpu;
     unsigned yields;
-    int64_t spin_until_ns;
+    bool ran_out; /* it slept because its budget was spent */
+    int64_t started_ns;
     int64_t slept_at_ns;
 };
 
