@@ -56,15 +56,20 @@ ALWAYS_INLINE int arrive_here(phaser_t *p, unsigned count, bool leaving, state_t
     }
 }
 
-/* Arrives, and advances if that completes the phase. The caller then owes core_deliver(). */
-ALWAYS_INLINE struct arrival core_climb(phaser_t *p, unsigned count, bool leaving)
+/* Arrives, and advances if that completes the phase. The caller then owes core_deliver(). `own` is
+ * false for an arrival in another's stead. */
+ALWAYS_INLINE struct arrival core_climb(phaser_t *p, unsigned count, bool leaving, bool own)
 {
-    for (;; p = p->parent, count = 1) {
+    for (;; p = p->parent, count = 1, own = false) {
         state_t next = 0;
         int phase = arrive_here(p, count, leaving, &next);
         struct arrival arrival = {.phase = phase, .parties = state_parties(next)};
         if (unlikely(phase < 0))
             return arrival;
+        if (own) { /* before any wake, which may cost us the CPU */
+            sys_probe(arrive, p->root, phase);
+            crowd_note_arrival(&p->style.crowd, (uint32_t)phase, leaving);
+        }
         if (!p->parent) {
             arrival.last = state_closed(next) || state_phase(next) != (uint32_t)phase;
             if (state_closed(next))
@@ -96,13 +101,9 @@ ALWAYS_INLINE struct arrival core_arrive(phaser_t *p, unsigned count, bool leavi
 {
     if (unlikely(p->observer))
         p->observer->arriving(p, party);
-    struct arrival arrival = core_climb(p, count, leaving);
-    if (likely(arrival.phase >= 0)) {
-        sys_probe(arrive, p->root, arrival.phase);
-        crowd_note_arrival(&p->style.crowd, (uint32_t)arrival.phase, leaving);
-        if (arrival.last)
-            core_deliver(p->root);
-    }
+    struct arrival arrival = core_climb(p, count, leaving, true);
+    if (arrival.last)
+        core_deliver(p->root);
     return arrival;
 }
 

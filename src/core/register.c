@@ -51,7 +51,7 @@ static struct attempt descend(phaser_t *p, unsigned parties)
         level = level->parent;
     for (bool staked = false;; staked = true, level = ancestor_at(p, level->depth + 1)) {
         struct attempt attempt = try_to_add(level, level == p ? parties : 1, staked);
-        if (staked && attempt.outcome != FILLED && core_climb(level->parent, 1, true).last)
+        if (staked && attempt.outcome != FILLED && core_climb(level->parent, 1, true, false).last)
             core_deliver(p->root);
         if (level == p || (attempt.outcome != FILLED && attempt.outcome != JOINED))
             return attempt;

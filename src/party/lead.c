@@ -52,7 +52,7 @@ void lead_deliver(phaser_t *root)
         bool leaving;
         for (phaser_t *p; (p = take_arrival(root, &leaving));) {
             core_unlock(root); /* the arrival may run the user's callback */
-            core_climb(p, 1, leaving);
+            core_climb(p, 1, leaving, false);
             core_lock(root);
             core_unpin(p);
         }

@@ -9,23 +9,24 @@
 #include <time.h>
 #include <unistd.h>
 
-static void futex(_Atomic uint32_t *word, int op, bool shared, uint32_t value,
+static void futex(_Atomic uint32_t *word, int op, bool shared, uint32_t value, uint32_t groups,
                   const struct timespec *deadline)
 {
     int saved = errno;
-    syscall(SYS_futex, word, shared ? op : op | FUTEX_PRIVATE_FLAG, value, deadline, NULL,
-            FUTEX_BITSET_MATCH_ANY);
+    syscall(SYS_futex, word, shared ? op : op | FUTEX_PRIVATE_FLAG, value, deadline, NULL, groups);
     errno = saved;
 }
 
-void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline_ns, bool shared)
+void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, int64_t deadline_ns,
+                    bool shared)
 {
     /* The bitset form takes an absolute time, so a signal cannot stretch the deadline. */
     struct timespec deadline = {.tv_sec = deadline_ns / SECOND, .tv_nsec = deadline_ns % SECOND};
-    futex(word, FUTEX_WAIT_BITSET, shared, expected, deadline_ns == NEVER ? NULL : &deadline);
+    futex(word, FUTEX_WAIT_BITSET, shared, expected, groups,
+          deadline_ns == NEVER ? NULL : &deadline);
 }
 
-void sys_futex_wake_all(_Atomic uint32_t *word, bool shared)
+void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
 {
-    futex(word, FUTEX_WAKE_BITSET, shared, INT_MAX, NULL);
+    futex(word, FUTEX_WAKE_BITSET, shared, INT_MAX, groups, NULL);
 }

@@ -5,9 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Sleeps if *word is `expected`, until a wake, the monotonic deadline (or NEVER), a signal, or for
- * no reason. `shared` says that other processes map the word. */
-void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline_ns, bool shared);
-void sys_futex_wake_all(_Atomic uint32_t *word, bool shared);
+/* Sleeps if *word is `expected`, until a wake whose `groups` has a bit in common with ours, the
+ * monotonic deadline (or NEVER), a signal, or for no reason. `groups` is never zero. `shared` says
+ * that other processes map the word. */
+void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, int64_t deadline_ns,
+                    bool shared);
+void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared);
 
 #endif

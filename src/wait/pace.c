@@ -85,6 +85,7 @@ static enum crowding crowding(struct pace *pace)
 {
     pace->cpu = sys_cpu_current();
     enum crowding crowding = crowd_on(&pace->style->crowd, pace->cpu, pace->phase);
+    pace->others_here = crowding == CROWD_ARRIVED;
     if (crowding != CROWD_UNKNOWN)
         return crowding;
     return pace->parties > machine_cpus ? CROWD_DUE : CROWD_ALONE;
@@ -114,7 +115,8 @@ static enum step choose(struct pace *pace, int64_t *now_ns)
             sys_cpu_yield();
             return STEP_YIELD;
         }
-        if (here == CROWD_DUE)
+        pace->gave_way = here == CROWD_DUE;
+        if (pace->gave_way)
             return STEP_SLEEP;
     }
     pace->ran_out = !in_budget;
@@ -135,7 +137,7 @@ void pace_restart(struct pace *pace)
 {
     pace->yields = 0;
     pace->started_ns = 0;
-    pace->ran_out = false;
+    pace->gave_way = pace->ran_out = false;
     pace->slept_at_ns = 0;
 }
 

@@ -30,7 +30,9 @@ struct pace {
     unsigned parties;
     unsigned cpu;
     unsigned yields;
-    bool ran_out; /* it slept because its budget was spent */
+    bool others_here; /* it shares its CPU with parties that have arrived */
+    bool gave_way;    /* it slept to make way for a party */
+    bool ran_out;     /* it slept because its budget was spent */
     int64_t started_ns;
     int64_t slept_at_ns;
 };

@@ -17,6 +17,9 @@ enum {
 /* Nobody wakes a sleeper to run its progress hook, so it naps for a quarter of its wait so far. */
 #define SHORTEST_NAP_NS (20 * MICROSECOND)
 #define LONGEST_NAP_NS (900 * MICROSECOND)
+/* A relay can be held up for any time, by a signal handler or a debugger. After this long, which is
+ * several time slices, a sleeper stops relying on one. */
+#define RELAY_TRUST_NS (20 * MILLISECOND)
 
 struct waiter {
     struct wait *wait;
@@ -24,6 +27,9 @@ struct waiter {
     int pauses_left;
     struct gate *gate;
     uint32_t ticket; /* not zero between arming the gate and sleeping */
+    uint32_t group;  /* to sleep in */
+    uint32_t relay;  /* not zero while it is the relay of `relayed_group` */
+    uint32_t relayed_group;
     int64_t wake_at_ns;
     int64_t started_ns;
     int64_t patrol_after_ns;
@@ -73,8 +79,18 @@ static void subscribe(struct waiter *self)
     cancel_subscribe(wait->limits.cancel, &self->subscription);
 }
 
-static inline void unsubscribe(struct waiter *self)
+static inline void end_relay(struct waiter *self, bool satisfied)
 {
+    if (likely(!self->relay))
+        return;
+    gate_end_relay(self->gate, self->relayed_group, self->relay, satisfied,
+                   self->pace.style->shared);
+    self->relay = 0;
+}
+
+static inline void clean_up(struct waiter *self)
+{
+    end_relay(self, false);
     if (likely(!self->subscription.gate))
         return;
     cancel_unsubscribe(self->wait->limits.cancel, &self->subscription);
@@ -95,6 +111,11 @@ static void prepare_to_sleep(struct waiter *self, int64_t now)
     if (self->pace.style->progress) {
         int64_t nap = SHORTEST_NAP_NS + (now - self->pace.slept_at_ns) / 4;
         self->wake_at_ns = earlier(self->wake_at_ns, now + earlier(nap, LONGEST_NAP_NS));
+    }
+    self->group = GROUP_DIRECT;
+    if (self->pace.gave_way && now - self->pace.slept_at_ns < RELAY_TRUST_NS) {
+        self->group = gate_group(self->pace.cpu);
+        self->wake_at_ns = earlier(self->wake_at_ns, self->pace.slept_at_ns + RELAY_TRUST_NS);
     }
     self->ticket = gate_arm(self->gate);
 }
@@ -118,6 +139,8 @@ static bool plan(struct waiter *self)
     enum step step = pace_next(&self->pace, &now);
     if (step > wait->costliest)
         wait->costliest = step;
+    if (step != STEP_SPIN)
+        end_relay(self, false);
     if (step == STEP_SPIN)
         self->pauses_left = self->pace.style->progress ? 1 : SPIN_PAUSES;
     else if (step == STEP_SLEEP)
@@ -139,7 +162,8 @@ static void sleep_at_gate(struct waiter *self)
 {
     const struct wait *wait = self->wait;
     sys_probe(sleep, wait->oracle.subject, wait->phase);
-    gate_sleep(self->gate, self->ticket, self->wake_at_ns, self->pace.style->shared);
+    sys_futex_wait(&self->gate->word, self->ticket, self->group, self->wake_at_ns,
+                   self->pace.style->shared);
     sys_probe(wake, wait->oracle.subject, wait->phase);
     self->ticket = 0;
 }
@@ -154,10 +178,24 @@ static void run_errands(struct waiter *self)
         self->wait->worked = true;
 }
 
+static inline void open_with_spin(struct waiter *self)
+{
+    struct wait *wait = self->wait;
+    if (wait->limits.deadline_ns == 0 || self->pace.style->progress || queue_has_work() ||
+        (wait->style && !pace_opens_with_spin(&self->pace)))
+        return;
+    self->pauses_left = SPIN_PAUSES;
+    wait->costliest = STEP_SPIN;
+    if (unlikely(self->pace.others_here)) {
+        self->relayed_group = gate_group(self->pace.cpu);
+        self->relay = gate_begin_relay(self->gate, self->relayed_group);
+    }
+}
+
 int wait_until(struct wait *wait)
 {
     static const struct wait_style plain = {.policy = PHASER_POLICY_PASSIVE};
-    struct waiter self ON_EXIT(unsubscribe) = {
+    struct waiter self ON_EXIT(clean_up) = {
         .wait = wait,
         .pace = {.style = wait->style ? wait->style : &plain,
                  .phase = wait->phase,
@@ -165,14 +203,11 @@ int wait_until(struct wait *wait)
         .gate = wait->gate,
         .patrol_after_ns = FIRST_PATROL_NS,
     };
-    if (wait->limits.deadline_ns > 0 && !self.pace.style->progress &&
-        (!wait->style || pace_opens_with_spin(&self.pace))) {
-        self.pauses_left = SPIN_PAUSES;
-        wait->costliest = STEP_SPIN;
-    }
+    open_with_spin(&self);
     for (bool in_time = true;;) {
         int result = wait->poll(wait);
         if (result != WAIT_PENDING) {
+            end_relay(&self, true);
             if (wait->style && wait->costliest != STEP_NONE)
                 pace_learn(&self.pace,
                            self.pace.slept_at_ns ? sys_load(&self.gate->waker_cpu, RELAXED) : 0);
