@@ -94,7 +94,7 @@ void core_advance(phaser_t *root, state_t closed)
         core_terminate(root, PHASER_REASON_CALLBACK, 0);
         return;
     }
-    core_annotate_advance(root, phase);
+    core_annotate_arrival(root, phase, true);
     /* Publishes the callback's writes, and is the gates' condition. Only termination can change a
      * closed root, and then the phase stays incomplete for everyone. */
     if (sys_cas(&root->block->state, &closed, state_advance(closed), SEQ_CST, RELAXED))

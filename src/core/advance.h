@@ -36,12 +36,16 @@ ALWAYS_INLINE void core_release(phaser_t *root, uint32_t phase)
         stack_release(&root->stacks[phase & 1], core_oracle(root));
 }
 
-/* Shows ThreadSanitizer that an advance passes on what the phase's arrivals published. */
-static inline void core_annotate_advance(const phaser_t *root, uint32_t phase)
+/* Shows ThreadSanitizer an arrival. The last also passes on what the others published. */
+static inline void core_annotate_arrival(const phaser_t *p, uint32_t phase, bool last)
 {
-    sanitizer_acquire(core_sanitizer_tag(root, phase));
-    sanitizer_release(core_sanitizer_tag(root, phase));
-    sanitizer_release(core_sanitizer_tag(root, phase + 1));
+    if (!sanitizer_listens())
+        return;
+    sanitizer_release(core_sanitizer_tag(p, phase));
+    if (last) {
+        sanitizer_acquire(core_sanitizer_tag(p, phase));
+        sanitizer_release(core_sanitizer_tag(p, phase + 1));
+    }
 }
 
 /* Follows the write that completed `phase`, whether an arrival's own CAS or core_advance(). */

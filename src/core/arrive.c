@@ -1,4 +1,4 @@
-/* The arrivals of anonymous parties. */
+/* The climb through a tree, and the arrivals of anonymous parties. */
 #include "core/arrive.h"
 
 #include "core/await.h"
@@ -11,6 +11,22 @@ void core_back_off(unsigned losses, unsigned rivals)
     window = window < rivals ? window : rivals;
     for (unsigned pauses = (sys_cpu_current() + losses) % window; pauses > 0; pauses--)
         sys_cpu_relax();
+}
+
+struct arrival core_climb(phaser_t *p, unsigned count, bool leaving, bool own)
+{
+    for (; p->parent; p = p->parent, count = 1, own = false) {
+        state_t next = 0;
+        int phase = arrive_here(p, false, count, leaving, &next);
+        if (own && phase >= 0)
+            note_arrival(p, phase, leaving);
+        leaving = state_empty(next);
+        if (phase < 0 || !(leaving || state_closed(next)))
+            return (struct arrival){.phase = phase, .parties = state_parties(next)};
+        if (!leaving)
+            core_combine(p, (uint32_t)phase);
+    }
+    return arrive_at_root(p, count, leaving, own);
 }
 
 ALWAYS_INLINE struct arrival arrive_anonymously(phaser_t *p, unsigned count, bool leaving)
@@ -48,21 +64,24 @@ int phaser_arrive_and_deregister(phaser_t *p)
     return arrive_without_waiting(p, 1, true);
 }
 
-int phaser_arrive_and_elect(phaser_t *p, bool *elected)
+ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *last)
 {
-    if (!p || !elected)
-        return PHASER_INVALID;
     VISIT(visit, p);
     struct arrival arrival = arrive_anonymously(p, 1, false);
-    *elected = arrival.last;
+    *last = arrival.last;
     if (unlikely(arrival.phase < 0))
         return arrival.phase;
     int result = core_await_arrival(p, visit, arrival, NULL);
     return result < 0 ? result : (int)phase_after((uint32_t)arrival.phase);
 }
 
+int phaser_arrive_and_elect(phaser_t *p, bool *elected)
+{
+    return p && elected ? arrive_and_await(p, elected) : PHASER_INVALID;
+}
+
 int phaser_arrive_and_await(phaser_t *p)
 {
-    bool elected;
-    return phaser_arrive_and_elect(p, &elected);
+    bool last;
+    return p ? arrive_and_await(p, &last) : PHASER_INVALID;
 }

@@ -10,6 +10,7 @@
 struct arrival {
     int phase;        /* or an error */
     bool last;        /* it closed the root */
+    bool advanced;    /* its own CAS completed the phase */
     unsigned parties; /* of the phaser where it stopped: a hint for pacing */
 };
 
@@ -17,74 +18,71 @@ struct arrival {
 void core_back_off(unsigned losses, unsigned rivals);
 
 /* Whether the last arrival can start the next phase with its own CAS, without closing the root. */
-ALWAYS_INLINE bool advances_at_once(const phaser_t *root, state_t closed)
+ALWAYS_INLINE bool advances_at_once(const phaser_t *root)
 {
-    /* RELAXED: a contributor sets the duty before its arrival, which `closed` has acquired. The CAS
-     * cannot succeed across a later one: within a phase, the count of arrivals only grows. */
-    return !root->on_advance && state_parties(closed) > 0 &&
-           !(sys_load(&root->block->duties, RELAXED) & DUTY_COMBINE);
+    /* RELAXED: a contributor sets the duty before its arrival, which the caller has acquired. The
+     * CAS cannot succeed across a later one: within a phase, the count of arrivals only grows. */
+    return !root->on_advance && !(sys_load(&root->block->duties, RELAXED) & DUTY_COMBINE);
 }
 
-/* Arrives at `p` alone. Returns the phase or an error, and leaves the word it wrote in `next`. */
-ALWAYS_INLINE int arrive_here(phaser_t *p, unsigned count, bool leaving, state_t *next)
+/* Arrives at `p` alone. Returns the phase or an error, and leaves the word it wrote in `written`.
+ * `is_root` is a constant, so that each kind of phaser gets the shortest loop. */
+ALWAYS_INLINE int arrive_here(phaser_t *p, bool is_root, unsigned count, bool leaving,
+                              state_t *written)
 {
     _Atomic state_t *word = &p->block->state;
-    sys_cpu_claim_line(word);
-    state_t seen = sys_load(word, ACQUIRE); /* as in core_state() */
+    state_t seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
     for (unsigned losses = 0;; losses++) {
-        state_t state = core_reconcile(p, seen);
+        state_t state = is_root ? seen : core_reconcile(p, seen);
         uint32_t phase = state_phase(state);
         if (unlikely(state_terminated(state)))
             return core_end_code(p);
         if (unlikely(state_unarrived(state) < count))
             return PHASER_NOT_REGISTERED;
-        sanitizer_release(core_sanitizer_tag(p, phase));
-        *next = state_arrive(state, count, leaving);
-        if (state_closed(*next)) {
-            if (!p->parent && advances_at_once(p, *next)) {
-                core_annotate_advance(p, phase);
-                *next = state_advance(*next);
-            } else if (p->parent && state_parties(*next) == 0) {
-                *next = state_start(phase, 0); /* never closed, or a registration would wait */
-            }
-        }
+        state_t next = state_arrive(state, count, leaving);
+        core_annotate_arrival(p, phase, is_root && state_closed(next));
+        if (is_root && likely(advances_at_once(p)))
+            next = state_advance_if_closed(next);
+        else if (!is_root && state_parties(next) == 0)
+            next = state_start(phase, 0); /* never closed, or a registration would wait */
         /* Publishes the party's writes, acquires earlier arrivals', and is the gates' condition. */
-        if (likely(sys_cas(word, &seen, *next, SEQ_CST, ACQUIRE)))
+        if (likely(sys_cas(word, &seen, next, SEQ_CST, ACQUIRE))) {
+            *written = next;
             return (int)phase;
+        }
         if (losses > 0)
             core_back_off(losses, state_unarrived(state));
     }
 }
 
-/* Arrives, and advances if that completes the phase. The caller then owes core_deliver(). `own` is
- * false for an arrival in another's stead. */
-ALWAYS_INLINE struct arrival core_climb(phaser_t *p, unsigned count, bool leaving, bool own)
+/* Comes before any wake, which may cost the arriver its CPU. */
+ALWAYS_INLINE void note_arrival(const phaser_t *p, int phase, bool leaving)
 {
-    for (;; p = p->parent, count = 1, own = false) {
-        state_t next = 0;
-        int phase = arrive_here(p, count, leaving, &next);
-        struct arrival arrival = {.phase = phase, .parties = state_parties(next)};
-        if (unlikely(phase < 0))
-            return arrival;
-        if (own) { /* before any wake, which may cost us the CPU */
-            sys_probe(arrive, p->root, phase);
-            crowd_note_arrival(&p->style.crowd, (uint32_t)phase, leaving);
-        }
-        if (!p->parent) {
-            arrival.last = state_closed(next) || state_phase(next) != (uint32_t)phase;
-            if (state_closed(next))
-                core_advance(p, next);
-            else if (arrival.last)
-                core_completed(p, (uint32_t)phase);
-            return arrival;
-        }
-        leaving = state_empty(next);
-        if (state_closed(next))
-            core_combine(p, (uint32_t)phase);
-        else if (!leaving)
-            return arrival;
-    }
+    sys_probe(arrive, p->root, phase);
+    crowd_note_arrival(&p->style.crowd, (uint32_t)phase, leaving);
 }
+
+ALWAYS_INLINE struct arrival arrive_at_root(phaser_t *root, unsigned count, bool leaving, bool own)
+{
+    state_t next = 0;
+    int phase = arrive_here(root, true, count, leaving, &next);
+    struct arrival arrival = {.phase = phase, .parties = state_parties(next)};
+    if (unlikely(phase < 0))
+        return arrival;
+    if (own)
+        note_arrival(root, phase, leaving);
+    arrival.advanced = state_phase(next) != (uint32_t)phase;
+    arrival.last = arrival.advanced || state_closed(next);
+    if (arrival.advanced)
+        core_completed(root, (uint32_t)phase);
+    else if (arrival.last)
+        core_advance(root, next);
+    return arrival;
+}
+
+/* Arrives at any phaser, and advances if that completes the phase. The caller then owes
+ * core_deliver(). `own` is false for an arrival in another's stead. */
+struct arrival core_climb(phaser_t *p, unsigned count, bool leaving, bool own);
 
 /* Delivers signals that were made ahead of the phase that has just begun. */
 ALWAYS_INLINE void core_deliver(phaser_t *root)
@@ -101,7 +99,8 @@ ALWAYS_INLINE struct arrival core_arrive(phaser_t *p, unsigned count, bool leavi
 {
     if (unlikely(p->observer))
         p->observer->arriving(p, party);
-    struct arrival arrival = core_climb(p, count, leaving, true);
+    struct arrival arrival =
+        p->parent ? core_climb(p, count, leaving, true) : arrive_at_root(p, count, leaving, true);
     if (arrival.last)
         core_deliver(p->root);
     return arrival;

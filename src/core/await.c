@@ -1,20 +1,8 @@
 #include "core/await.h"
 
-static int poll_phase(struct wait *wait)
-{
-    const struct tree_wait *self = container_of(wait, struct tree_wait, wait);
-    phaser_t *p = self->phaser;
-    state_t root = sys_load(&p->root_block->state, SEQ_CST); /* pairs with the advance */
-    int result = core_outcome(p, root, wait->phase);
-    wait->unarrived = state_unarrived(root);
-    if (unlikely(self->help) && result == WAIT_PENDING && self->help(p))
-        wait->worked = true;
-    return result;
-}
-
 static int64_t patrol(struct wait *wait, int64_t waited_ns)
 {
-    phaser_t *p = container_of(wait, struct tree_wait, wait)->phaser;
+    phaser_t *p = ((const struct tree_wait *)wait)->phaser;
     int64_t again = p->observer ? p->observer->stalled(p, wait->phase, waited_ns) : NEVER;
     if (p->peers) {
         int64_t next_look = waited_ns + p->peers->patrol(p);
@@ -43,8 +31,8 @@ struct tree_wait core_side_wait(phaser_t *p, uint32_t phase, int (*poll)(struct 
     return tree_wait(p, phase, poll, &p->root_block->side);
 }
 
-int core_block(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
-               struct limits limits, helper_t help)
+int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
+                      struct limits limits, helper_t help)
 {
     /* Only a nested call, which has no standing record, can be inside a callback. */
     if (unlikely(visit != sys_local(standing_visit)) && limits.deadline_ns == NEVER &&
@@ -53,7 +41,7 @@ int core_block(phaser_t *p, struct visit *visit, uint32_t phase, unsigned partie
     if (limits.deadline_ns > 0)
         visit_block_on(visit, phase);
 
-    struct tree_wait self = tree_wait(p, phase, poll_phase, &p->root_block->parity[phase & 1]);
+    struct tree_wait self = tree_wait(p, phase, core_poll_phase, &p->root_block->parity[phase & 1]);
     self.help = help;
     self.wait.limits = limits;
     self.wait.parties = parties;

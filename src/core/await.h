@@ -10,7 +10,7 @@ typedef bool (*helper_t)(phaser_t *p);
 
 /* A wait on a tree, which its watchdog and its search for dead peers patrol. */
 struct tree_wait {
-    struct wait wait;
+    struct wait wait; /* first, so that each converts to the other */
     phaser_t *phaser;
     helper_t help;
 };
@@ -18,9 +18,36 @@ struct tree_wait {
 /* A wait for `poll` at the root's side gate. `poll` must give up when the tree terminates. */
 struct tree_wait core_side_wait(phaser_t *p, uint32_t phase, int (*poll)(struct wait *wait));
 
-/* Blocks for `phase`, which was current a moment ago. `parties` is a hint, and `help` optional. */
-int core_block(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
-               struct limits limits, helper_t help);
+ALWAYS_INLINE int core_poll_phase(struct wait *wait)
+{
+    const struct tree_wait *self = (const struct tree_wait *)wait;
+    phaser_t *p = self->phaser;
+    state_t root = sys_load(&p->root_block->state, SEQ_CST); /* pairs with the advance */
+    if (!state_holds(root, wait->phase))
+        return core_outcome(p, root, wait->phase);
+    wait->unarrived = state_unarrived(root);
+    if (unlikely(self->help) && self->help(p))
+        wait->worked = true;
+    return WAIT_PENDING;
+}
+
+int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
+                      struct limits limits, helper_t help);
+
+/* Blocks for `phase`, which was current a moment ago. `parties` is a hint, and `help` optional. The
+ * first spin step is taken here: each return from a deeper frame would add to every phase. */
+ALWAYS_INLINE int core_block(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
+                             struct limits limits, helper_t help)
+{
+    if (likely(limits.deadline_ns > 0 && !help && !p->observer &&
+               pace_has_own_cpu(&p->style, phase))) {
+        struct tree_wait first = {.wait.phase = phase, .phaser = p};
+        int result = wait_spin(&first.wait, core_poll_phase);
+        if (likely(result != WAIT_PENDING))
+            return result;
+    }
+    return core_block_slowly(p, visit, phase, parties, limits, help);
+}
 
 /* Returns the current phase once it is not `phase`, or an error. */
 ALWAYS_INLINE int core_await(phaser_t *p, struct visit *visit, uint32_t phase, struct limits limits,
@@ -38,6 +65,8 @@ ALWAYS_INLINE int core_await(phaser_t *p, struct visit *visit, uint32_t phase, s
 ALWAYS_INLINE int core_await_arrival(phaser_t *p, struct visit *visit, struct arrival arrival,
                                      helper_t help)
 {
+    if (arrival.advanced)
+        return (int)phase_after((uint32_t)arrival.phase);
     if (arrival.last)
         return core_await(p, visit, (uint32_t)arrival.phase, NO_LIMITS, help);
     return core_block(p, visit, (uint32_t)arrival.phase, arrival.parties, NO_LIMITS, help);

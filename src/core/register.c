@@ -16,8 +16,7 @@ struct attempt {
 static struct attempt try_to_add(phaser_t *p, unsigned parties, bool staked)
 {
     _Atomic state_t *word = &p->block->state;
-    sys_cpu_claim_line(word);
-    state_t seen = sys_load(word, ACQUIRE); /* as in core_state() */
+    state_t seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
     for (unsigned losses = 0;; losses++) {
         state_t state = core_reconcile(p, seen);
         int phase = (int)state_phase(state);

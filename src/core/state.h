@@ -19,6 +19,7 @@ typedef uint64_t state_t;
 
 #define PHASE_MASK UINT32_C(0x7fffffff)
 #define STATE_TERMINATED (UINT64_C(1) << 63)
+#define STATE_ONE_PHASE (UINT64_C(1) << 32)
 #define STATE_ONE_PARTY (UINT64_C(1) << 16)
 
 static inline uint32_t phase_after(uint32_t phase)
@@ -83,6 +84,14 @@ static inline state_t state_arrive(state_t state, unsigned count, bool leaving)
 static inline state_t state_advance(state_t state)
 {
     return state_start(phase_after(state_phase(state)), state_parties(state));
+}
+
+/* Advances a live state that has closed with parties left, and keeps any other. It has no branch:
+ * which arrival is last cannot be predicted, and a stall here lets a spinner take the line back. */
+static inline state_t state_advance_if_closed(state_t state)
+{
+    state_t closed = state_closed(state) & (state_parties(state) > 0);
+    return (state + (-closed & (STATE_ONE_PHASE | state_parties(state)))) & ~STATE_TERMINATED;
 }
 
 /* `child` must have been read before `root`. The other order could take the child back to an older

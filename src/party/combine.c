@@ -123,7 +123,7 @@ bool combine_help(phaser_t *p)
 
 static int poll_chunks(struct wait *wait)
 {
-    phaser_t *p = container_of(wait, struct tree_wait, wait)->phaser;
+    phaser_t *p = ((const struct tree_wait *)wait)->phaser;
     if (sys_load(&roster_of(p)->unfinished, SEQ_CST) == 0)
         return 0;
     /* A helper that threw or died never finishes. */

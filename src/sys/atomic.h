@@ -4,6 +4,7 @@
 #define SYS_ATOMIC_H
 
 #include <stdatomic.h>
+#include <stdint.h>
 
 #define RELAXED memory_order_relaxed
 #define ACQUIRE memory_order_acquire
@@ -20,5 +21,14 @@
 #define sys_and(word, value, order) atomic_fetch_and_explicit(word, value, order)
 #define sys_cas(word, seen, value, success, failure)                                               \
     atomic_compare_exchange_strong_explicit(word, seen, value, success, failure)
+
+/* An ACQUIRE load that takes the line for writing, so that it and the CAS after it move the line
+ * once. It is a CAS that changes nothing, which measures steadier than a prefetch. */
+static inline uint64_t sys_load_for_update(_Atomic uint64_t *word)
+{
+    uint64_t seen = UINT64_MAX;
+    sys_cas(word, &seen, UINT64_MAX, ACQUIRE, ACQUIRE);
+    return seen;
+}
 
 #endif

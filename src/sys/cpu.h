@@ -25,16 +25,6 @@ static inline void sys_cpu_relax(void)
 #endif
 }
 
-/* Asks for a line in the exclusive state, so that a load and then a CAS move it only once. */
-static inline void sys_cpu_claim_line(const volatile void *address)
-{
-#if defined(__x86_64__)
-    __asm__ volatile("prefetchw %0" : : "m"(*(const volatile char *)address));
-#else
-    __builtin_prefetch((const void *)address, 1);
-#endif
-}
-
 /* The CPUs in the calling thread's affinity mask. */
 unsigned sys_cpu_count(void);
 

@@ -141,7 +141,7 @@ void pace_restart(struct pace *pace)
     pace->slept_at_ns = 0;
 }
 
-void pace_learn(const struct pace *pace, unsigned waker_cpu)
+void pace_learn(const struct pace *pace, const struct gate *gate)
 {
     unsigned *count = sys_local(halvings);
     if (!pace->slept_at_ns) {
@@ -149,7 +149,7 @@ void pace_learn(const struct pace *pace, unsigned waker_cpu)
     } else if (pace->ran_out) {
         /* A spin failed. A longer one would have done, unless it held up the waker. */
         bool near_miss = sys_now_ns() - pace->slept_at_ns < full_budget(pace->style);
-        if (near_miss && waker_cpu != pace->cpu)
+        if (near_miss && sys_load(&gate->waker_cpu, RELAXED) != pace->cpu)
             *count = 0;
         else if (*count < MOST_HALVINGS)
             ++*count;

@@ -7,6 +7,7 @@
 #define WAIT_PACE_H
 
 #include "wait/crowd.h"
+#include "wait/gate.h"
 
 #include <phaser/core.h>
 
@@ -40,6 +41,13 @@ struct pace {
 /* A root's style, or with `parent` a child's: the options over the parent's or the environment. */
 struct wait_style wait_style_from(const phaser_options_t *options, const struct wait_style *parent);
 
+/* True in the plainest case, a party with a CPU of its own, where a spin needs no bookkeeping. */
+static inline bool pace_has_own_cpu(const struct wait_style *style, uint32_t phase)
+{
+    return style->policy != PHASER_POLICY_PASSIVE && !style->progress &&
+           crowd_on(&style->crowd, sys_cpu_current(), phase) == CROWD_ALONE;
+}
+
 /* True if the wait may open with a short spin, before it reads any clock. */
 bool pace_opens_with_spin(struct pace *pace);
 
@@ -49,8 +57,8 @@ enum step pace_next(struct pace *pace, int64_t *now_ns);
 /* Starts the budget afresh, after the waiter did useful work. */
 void pace_restart(struct pace *pace);
 
-/* Learns from a wait that was satisfied. `waker_cpu` matters only if it slept. */
-void pace_learn(const struct pace *pace, unsigned waker_cpu);
+/* Learns from a wait that was satisfied. */
+void pace_learn(const struct pace *pace, const struct gate *gate);
 
 /* Counts a thread that starts or stops using phasers, to compare with the CPU quota. */
 void pace_count_threads(int change);

@@ -4,14 +4,6 @@
 #include "wait/cancel.h"
 #include "wait/queue.h"
 
-enum {
-    /* Pauses between readings of the clock: about a microsecond, which most phases never reach. */
-    SPIN_PAUSES = 64,
-    /* Each poll takes the state word's line from the arrivers. Polling less often while many are
-     * still to come keeps that traffic linear in the number of parties. */
-    MOST_PAUSES_PER_POLL = 256
-};
-
 /* A wait this long is no longer about speed, so a patrol costs it nothing. */
 #define FIRST_PATROL_NS MILLISECOND
 /* Nobody wakes a sleeper to run its progress hook, so it naps for a quarter of its wait so far. */
@@ -24,9 +16,9 @@ enum {
 struct waiter {
     struct wait *wait;
     struct pace pace;
-    int pauses_left;
+    enum step step; /* the next to take */
     struct gate *gate;
-    uint32_t ticket; /* not zero between arming the gate and sleeping */
+    uint32_t ticket; /* from arming the gate */
     uint32_t group;  /* to sleep in */
     uint32_t relay;  /* not zero while it is the relay of `relayed_group` */
     uint32_t relayed_group;
@@ -136,26 +128,14 @@ static bool plan(struct waiter *self)
         wait->worked = false;
         pace_restart(&self->pace);
     }
-    enum step step = pace_next(&self->pace, &now);
-    if (step > wait->costliest)
-        wait->costliest = step;
-    if (step != STEP_SPIN)
+    self->step = pace_next(&self->pace, &now);
+    if (self->step > wait->costliest)
+        wait->costliest = self->step;
+    if (self->step != STEP_SPIN)
         end_relay(self, false);
-    if (step == STEP_SPIN)
-        self->pauses_left = self->pace.style->progress ? 1 : SPIN_PAUSES;
-    else if (step == STEP_SLEEP)
+    if (self->step == STEP_SLEEP)
         prepare_to_sleep(self, now);
     return true;
-}
-
-static void spin(struct waiter *self)
-{
-    unsigned pauses = self->wait->unarrived;
-    pauses = pauses < MOST_PAUSES_PER_POLL ? pauses : MOST_PAUSES_PER_POLL;
-    do {
-        sys_cpu_relax();
-        self->pauses_left--;
-    } while (pauses-- > 1);
 }
 
 static void sleep_at_gate(struct waiter *self)
@@ -165,7 +145,6 @@ static void sleep_at_gate(struct waiter *self)
     sys_futex_wait(&self->gate->word, self->ticket, self->group, self->wake_at_ns,
                    self->pace.style->shared);
     sys_probe(wake, wait->oracle.subject, wait->phase);
-    self->ticket = 0;
 }
 
 /* Runs the user's code that the wait may depend on. */
@@ -184,8 +163,7 @@ static inline void open_with_spin(struct waiter *self)
     if (wait->limits.deadline_ns == 0 || self->pace.style->progress || queue_has_work() ||
         (wait->style && !pace_opens_with_spin(&self->pace)))
         return;
-    self->pauses_left = SPIN_PAUSES;
-    wait->costliest = STEP_SPIN;
+    self->step = wait->costliest = STEP_SPIN;
     if (unlikely(self->pace.others_here)) {
         self->relayed_group = gate_group(self->pace.cpu);
         self->relay = gate_begin_relay(self->gate, self->relayed_group);
@@ -204,26 +182,28 @@ int wait_until(struct wait *wait)
         .patrol_after_ns = FIRST_PATROL_NS,
     };
     open_with_spin(&self);
-    for (bool in_time = true;;) {
-        int result = wait->poll(wait);
-        if (result != WAIT_PENDING) {
-            end_relay(&self, true);
-            if (wait->style && wait->costliest != STEP_NONE)
-                pace_learn(&self.pace,
-                           self.pace.slept_at_ns ? sys_load(&self.gate->waker_cpu, RELAXED) : 0);
-            return result;
-        }
-        if (unlikely(wait->limits.cancel) && phaser_cancel_requested(wait->limits.cancel))
+    int result = wait->poll(wait);
+    for (bool in_time = true; result == WAIT_PENDING;) {
+        if (phaser_cancel_requested(wait->limits.cancel))
             return PHASER_CANCELLED;
-        if (self.pauses_left > 0) {
-            spin(&self);
-        } else if (self.ticket) {
+        if (!in_time)
+            return PHASER_TIMED_OUT;
+        enum step step = self.step;
+        self.step = STEP_NONE;
+        if (step == STEP_SPIN) {
+            result = wait_spin(wait, wait->poll);
+            continue;
+        }
+        if (step == STEP_SLEEP) {
             sleep_at_gate(&self);
-        } else if (in_time) {
+        } else {
             run_errands(&self);
             in_time = plan(&self);
-        } else {
-            return PHASER_TIMED_OUT;
         }
+        result = wait->poll(wait);
     }
+    end_relay(&self, true);
+    if (wait->style && wait->costliest != STEP_NONE)
+        pace_learn(&self.pace, self.gate);
+    return result;
 }

@@ -48,6 +48,31 @@ struct wait {
     enum step costliest; /* out: the costliest step taken */
 };
 
+enum {
+    /* Pauses in one spin step: about a microsecond, which most phases never reach. */
+    SPIN_PAUSES = 64,
+    /* Each poll takes the state word's line from the arrivers. Polling less often while many are
+     * still to come keeps that traffic linear in the number of parties. */
+    UNARRIVED_PER_PAUSE = 4,
+    MOST_PAUSES = 256
+};
+
+/* One spin step, which reads no clock. Returns poll()'s result, or WAIT_PENDING. A hot caller may
+ * take the first step itself, where the compiler can inline `poll`. */
+ALWAYS_INLINE int wait_spin(struct wait *wait, int (*poll)(struct wait *wait))
+{
+    for (unsigned pauses = 0; pauses < SPIN_PAUSES;) {
+        int result = poll(wait);
+        if (result != WAIT_PENDING)
+            return result;
+        sys_cpu_relax();
+        unsigned more = wait->unarrived / UNARRIVED_PER_PAUSE;
+        for (pauses++; unlikely(more > 0) && pauses < MOST_PAUSES; more--, pauses++)
+            sys_cpu_relax();
+    }
+    return WAIT_PENDING;
+}
+
 /* Returns poll()'s result, PHASER_TIMED_OUT or PHASER_CANCELLED. */
 int wait_until(struct wait *wait);
 
