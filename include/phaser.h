@@ -3,10 +3,12 @@
 #define PHASER_H
 
 #include <phaser/core.h>
+#include <phaser/inspect.h>
 #include <phaser/notify.h>
 #include <phaser/party.h>
 #include <phaser/reduce.h>
 #include <phaser/result.h>
+#include <phaser/shared.h>
 #include <phaser/tree.h>
 #include <phaser/wait.h>
 

@@ -42,7 +42,8 @@ struct observer_hooks {
     void (*waited)(phaser_t *p, enum step costliest, int64_t waited_ns);
     /* A wait is growing long. Returns the length at which to call again, or NEVER. */
     int64_t (*stalled)(phaser_t *p, uint32_t phase, int64_t waited_ns);
-    /* Under the tree's lock: the memory of `p` is going. */
+    /* These two run under the tree's lock: a handle is going; the memory of `p` is going. */
+    void (*party_freed)(phaser_party_t *party);
     void (*freed)(phaser_t *p);
 };
 

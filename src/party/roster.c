@@ -63,6 +63,8 @@ void roster_discard(phaser_t *p, struct seat *seat)
 
 void roster_free_handle(phaser_party_t *party)
 {
+    if (party->phaser->observer)
+        party->phaser->observer->party_freed(party);
     list_remove(&party->seat->waiting);
     lead_waiter_moved(party->phaser->root);
     if (party->mode == PHASER_WAIT_ONLY)

@@ -103,6 +103,7 @@ struct phaser_party {
     bool signalled;     /* and has yet to wait */
     bool offered;       /* the seat's offer is its last signal's */
     void *out;
+    struct party_record *record; /* the observer's */
 };
 
 static inline struct roster *roster_of(const phaser_t *p)
