@@ -1,0 +1,149 @@
+/* One phase across all threads of all ranks in a communicator. Link with libphaser_mpi. */
+#ifndef PHASER_MPI_H
+#define PHASER_MPI_H
+
+#include <phaser/reduce.h>
+
+#include <mpi.h>
+
+typedef struct phaser_mpi phaser_mpi_t;
+typedef struct phaser_mpi_party phaser_mpi_party_t;
+
+/**
+ * phaser_mpi_create - make a phaser that spans a communicator
+ *
+ * Collective over @comm, an intracommunicator, which is duplicated. The phaser starts at phase 0
+ * with no parties. A rank with no parties holds up the phase until one joins there, or until the
+ * rank calls phaser_mpi_finish().
+ *
+ * @options may be NULL. Its name, progress, context, spin_ns, wait_policy and statistics apply to
+ * this rank's waits.
+ *
+ * MPI must provide MPI_THREAD_SERIALIZED at least. At that level the phaser's threads call MPI from
+ * the rank's last signal of a phase until that phase completes, and from phaser_mpi_terminate()
+ * until the end. During those times the program may call MPI only if no other thread is in a call
+ * on the phaser. MPI_THREAD_MULTIPLE lifts that rule.
+ *
+ * Return: 0, or the same error on every rank: PHASER_THREAD_LEVEL, PHASER_INVALID,
+ * PHASER_NO_MEMORY, or PHASER_UNSUPPORTED for a parent, an on_advance or a max_lead.
+ * PHASER_MPI_ERROR where an MPI call failed.
+ */
+PHASER_API int phaser_mpi_create(phaser_mpi_t **out, MPI_Comm comm,
+                                 const phaser_options_t *options);
+
+/**
+ * phaser_mpi_finish, phaser_mpi_destroy - stay until the other ranks are done
+ *
+ * Each rank calls phaser_mpi_destroy() before MPI_Finalize(), once its parties have left. The call
+ * takes part in every further phase, contributing nothing, until the phaser ends: when no rank has
+ * a party, or by termination. It then frees @p. phaser_mpi_finish() does all but the freeing, so
+ * that phaser_mpi_termination() can be asked. No other call on @p may overlap either.
+ *
+ * Return: 0, PHASER_INVALID, or PHASER_BUSY while a party of this rank has not left.
+ */
+PHASER_API int phaser_mpi_finish(phaser_mpi_t *p);
+PHASER_API int phaser_mpi_destroy(phaser_mpi_t *p);
+
+/**
+ * phaser_mpi_join, phaser_mpi_leave - add and remove a party on this rank
+ *
+ * A party signals each phase and then waits for it, as a PHASER_SIGNAL_WAIT party does. Neither
+ * call is collective. If all of the rank's parties have signalled, phaser_mpi_join() waits for that
+ * phase and joins the next. To start a team in one phase, join all before any signals.
+ *
+ * phaser_mpi_leave() frees the handle and never blocks. A signal or a contribution that the party
+ * has made still counts.
+ *
+ * Return: phaser_mpi_join() gives the phase joined, or an error of phaser_join().
+ * phaser_mpi_leave() gives 0, even if the phaser has ended, or PHASER_INVALID.
+ */
+PHASER_API int phaser_mpi_join(phaser_mpi_t *p, phaser_mpi_party_t **out);
+PHASER_API int phaser_mpi_leave(phaser_mpi_party_t *party);
+
+/**
+ * phaser_mpi_signal - signal the party's phase without waiting
+ *
+ * The rank's last signal starts its collective call, which can then overlap with work. A second
+ * signal before the wait is absorbed.
+ *
+ * Return: the phase signalled, PHASER_TERMINATED or PHASER_INVALID.
+ */
+PHASER_API int phaser_mpi_signal(phaser_mpi_party_t *party);
+
+/**
+ * phaser_mpi_wait, phaser_mpi_wait_for, phaser_mpi_wait_until - wait for all ranks' parties
+ *
+ * Timeouts, deadlines and tokens work as in phaser_await_for() and phaser_await_until(). They
+ * concern this party alone: its signal still counts, and the wait may be repeated.
+ *
+ * Return: the party's next phase, or an error of phaser_wait_until(). All parties on all ranks
+ * agree on whether a phase completed, unless MPI has failed.
+ */
+PHASER_API int phaser_mpi_wait(phaser_mpi_party_t *party);
+PHASER_API int phaser_mpi_wait_for(phaser_mpi_party_t *party, int64_t timeout_ns,
+                                   phaser_cancel_t *cancel);
+PHASER_API int phaser_mpi_wait_until(phaser_mpi_party_t *party,
+                                     const struct timespec *monotonic_deadline,
+                                     phaser_cancel_t *cancel);
+
+/**
+ * phaser_mpi_next - signal, then wait
+ *
+ * The barrier call.
+ *
+ * Return: as phaser_mpi_wait().
+ */
+PHASER_API int phaser_mpi_next(phaser_mpi_party_t *party);
+
+/**
+ * phaser_mpi_allreduce, phaser_mpi_contribute - reduce over the parties of all ranks
+ *
+ * As phaser_allreduce() and phaser_contribute(). Parties that only signal, and ranks without
+ * parties, contribute nothing. Up to 32 bytes travel in the phase's one collective call. A larger
+ * array takes one more call for each 256 KiB.
+ *
+ * Return: as phaser_allreduce() and phaser_contribute(). If any two parties disagree on count, type
+ * or operation, the phase completes and every contributor on every rank gets PHASER_MISMATCH.
+ */
+PHASER_API int phaser_mpi_allreduce(phaser_mpi_party_t *party, const void *in, void *out, int count,
+                                    phaser_type_t type, phaser_op_t op);
+PHASER_API int phaser_mpi_contribute(phaser_mpi_party_t *party, const void *in, void *out,
+                                     int count, phaser_type_t type, phaser_op_t op);
+
+/**
+ * phaser_mpi_progress - move the rank's collective call on, without waiting
+ *
+ * Many MPI libraries communicate only inside their calls, so call this now and then between a
+ * signal and its wait. It also notices a termination by another rank. It calls MPI at any time.
+ *
+ * Return: the current phase, PHASER_TERMINATED or PHASER_INVALID.
+ */
+PHASER_API int phaser_mpi_progress(phaser_mpi_t *p);
+
+/**
+ * phaser_mpi_terminate - end the phaser on every rank
+ *
+ * Any thread of any rank may call it, and it never blocks. The final phase is the first that this
+ * rank's parties have not all signalled. Waits for that phase return PHASER_TERMINATED once every
+ * rank has heard. A rank hears when its parties have all signalled or left, when it calls
+ * phaser_mpi_progress(), and under MPI_THREAD_MULTIPLE whenever one of its threads waits.
+ *
+ * Return: 0 or PHASER_INVALID.
+ */
+PHASER_API int phaser_mpi_terminate(phaser_mpi_t *p, int code);
+
+/**
+ * phaser_mpi_termination - ask whether and why the phaser ended
+ *
+ * Fills @out as phaser_termination() does, with the same values on every rank. The reason is
+ * PHASER_REASON_REQUESTED with the code given to phaser_mpi_terminate(), PHASER_REASON_NO_PARTIES,
+ * or PHASER_REASON_MPI_ERROR with MPI's error class, after which the ranks' phases may differ.
+ *
+ * If @rank is not NULL, it receives the rank that ended the phaser, or -1 if none did. Of several
+ * ranks that terminate in one phase, the lowest is reported.
+ *
+ * Return: 0 or PHASER_INVALID.
+ */
+PHASER_API int phaser_mpi_termination(const phaser_mpi_t *p, phaser_termination_t *out, int *rank);
+
+#endif
