@@ -1,4 +1,24 @@
-/* libphaser: a reusable barrier whose parties join and leave. This header gives every C call. */
+/**
+ * phaser - a reusable barrier whose parties join and leave
+ *
+ * A phaser counts parties through numbered phases. A phase completes when every party has arrived:
+ * the last arrival runs the advance callback, and then everyone who waits is released. Parties are
+ * anonymous counts, as in java.util.concurrent.Phaser, or handles, which add signal-only and
+ * wait-only modes, reductions and names. Phasers form trees that share one phase.
+ *
+ * <phaser.h> gives every C call. Link with the flags of `pkg-config --libs phaser`.
+ *
+ * A call returns a phase or a count (zero or more), or a negative code. A call that is refused
+ * changes nothing. Any call may run at the same time as any other, except that one thread at a time
+ * uses a handle, and no call may start on an object that is being destroyed. Where a page lists
+ * PHASER_TERMINATED, a shared phaser may give PHASER_PEER_DIED instead.
+ *
+ * Environment:
+ * @PHASER_WAIT_POLICY: adaptive (the default), active or passive
+ * @PHASER_SPIN: the longest that a wait spins, such as 50us
+ * @PHASER_WATCHDOG: a time, such as 30s, after which a waiter reports who is missing
+ * @PHASER_STATS: 1 prints a table of statistics at exit
+ */
 #ifndef PHASER_H
 #define PHASER_H
 
