@@ -1,5 +1,6 @@
 /* phaser_create(), where the layers are put together. */
 #include "core/lifetime.h"
+#include "inspect/attach.h"
 
 int phaser_create(phaser_t **out, int parties, const phaser_options_t *options)
 {
@@ -11,7 +12,9 @@ int phaser_create(phaser_t **out, int parties, const phaser_options_t *options)
     phaser_t *p = core_create(options);
     if (!p)
         return PHASER_NO_MEMORY;
-    result = core_populate(p, (unsigned)parties);
+    result = p->parent ? 0 : inspect_attach(p, options);
+    if (result == 0)
+        result = core_populate(p, (unsigned)parties);
     if (result < 0) {
         phaser_destroy(p);
         return result;

@@ -1,0 +1,11 @@
+/* Switches diagnosis on for a tree, if its options or the environment ask for it. */
+#ifndef INSPECT_ATTACH_H
+#define INSPECT_ATTACH_H
+
+#include "core/phaser.h"
+
+/* For a new root that no other thread has, before it gains children or handles. `options` is not
+ * NULL. Returns 0 or PHASER_NO_MEMORY. phaser_destroy() undoes it. */
+int inspect_attach(phaser_t *root, const phaser_options_t *options);
+
+#endif

@@ -1,0 +1,28 @@
+/* Writes a report into a buffer as snprintf does: what does not fit is counted and dropped, and
+ * what fits always ends in a null byte. Users' names enter only through text_quote(). */
+#ifndef INSPECT_TEXT_H
+#define INSPECT_TEXT_H
+
+#include "core/phaser.h"
+
+struct text {
+    char *buffer;
+    size_t size;
+    size_t length; /* of the whole report so far */
+};
+
+PRINTF_LIKE(2) void text_add(struct text *text, const char *format, ...);
+
+/* A name in quotes, with escapes for whatever could end the quotes or the line, or steer a
+ * terminal. */
+void text_quote(struct text *text, const char *name);
+
+/* `phaser "name"`, or without a name its address, which is also what the probes give. */
+void text_phaser(struct text *text, const char *name, const void *address);
+
+static inline const char *plural(uint64_t count, const char *one, const char *many)
+{
+    return count == 1 ? one : many;
+}
+
+#endif
