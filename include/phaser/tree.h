@@ -4,10 +4,14 @@
 
 #include <phaser/party.h>
 
+/* The most levels of domains in a shape. */
+#define PHASER_MAX_LEVELS 16
+
 /**
  * phaser_shape_t - how to group the parties of a tree
  * @fan_in: the most members of one phaser, from 2 to PHASER_MAX_PARTIES; 0 takes the default
- * @levels: the number of nested domains, such as socket and cache, up to 16; may be 0
+ * @levels: the number of nested domains, such as socket and cache, up to PHASER_MAX_LEVELS; may be
+ * 0
  * @domains: for each party in turn, @levels numbers that say which domain it is in, outermost
  *   first. The parties of one domain meet each other before they meet the rest.
  */
