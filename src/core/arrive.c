@@ -38,6 +38,8 @@ ALWAYS_INLINE struct arrival arrive_anonymously(phaser_t *p, unsigned count, boo
     struct arrival arrival = core_arrive(p, count, leaving, NULL);
     if (unlikely(p->peers) && arrival.phase >= 0)
         p->peers->anonymous(p, leaving ? -(int)count : 0, count);
+    if (unlikely(p->observer) && arrival.phase >= 0)
+        p->observer->arrived(p, (uint32_t)arrival.phase, leaving);
     return arrival;
 }
 

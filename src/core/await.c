@@ -46,10 +46,10 @@ int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned
     self.wait.limits = limits;
     self.wait.parties = parties;
     self.wait.stack = p->peers ? NULL : &p->root->stacks[phase & 1];
-    int64_t started = unlikely(p->observer) ? sys_now_ns() : 0;
+    int64_t started = core_times_waits(p) ? sys_now_ns() : 0;
     int result = wait_until(&self.wait);
-    if (unlikely(p->observer))
-        p->observer->waited(p, self.wait.costliest, sys_now_ns() - started);
+    if (core_times_waits(p))
+        p->observer->waited(p, &self.wait, result, sys_now_ns() - started);
     return result;
 }
 

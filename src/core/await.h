@@ -31,6 +31,11 @@ ALWAYS_INLINE int core_poll_phase(struct wait *wait)
     return WAIT_PENDING;
 }
 
+ALWAYS_INLINE bool core_times_waits(const phaser_t *p)
+{
+    return unlikely(p->observer) && p->observer->waited;
+}
+
 int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
                       struct limits limits, helper_t help);
 
@@ -39,7 +44,7 @@ int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned
 ALWAYS_INLINE int core_block(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
                              struct limits limits, helper_t help)
 {
-    if (likely(limits.deadline_ns > 0 && !help && !p->observer &&
+    if (likely(limits.deadline_ns > 0 && !help && !core_times_waits(p) &&
                pace_has_own_cpu(&p->style, phase))) {
         struct tree_wait first = {.wait.phase = phase, .phaser = p};
         int result = wait_spin(&first.wait, core_poll_phase);

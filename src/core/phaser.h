@@ -36,10 +36,12 @@ struct peer_hooks {
 struct observer_hooks {
     /* A thread is about to arrive at `p`, for `party` or (NULL) anonymously. */
     void (*arriving)(phaser_t *p, phaser_party_t *party);
+    /* This thread has arrived at `phase` for anonymous parties. */
+    void (*arrived)(phaser_t *p, uint32_t phase, bool leaving);
     /* This thread's arrival has completed `phase`. */
     void (*completed)(phaser_t *root, uint32_t phase);
-    /* A wait for a phase has ended. */
-    void (*waited)(phaser_t *p, enum step costliest, int64_t waited_ns);
+    /* A wait for a phase has ended. NULL unless waits are to be timed. */
+    void (*waited)(phaser_t *p, const struct wait *wait, int result, int64_t waited_ns);
     /* A wait is growing long. Returns the length at which to call again, or NEVER. */
     int64_t (*stalled)(phaser_t *p, uint32_t phase, int64_t waited_ns);
     /* These two run under the tree's lock: a handle is going; the memory of `p` is going. */
