@@ -29,6 +29,7 @@ static void sit_down(phaser_party_t *party, uint32_t phase)
     struct seat *seat = party->seat;
     party->phase = phase;
     seat->mode = party->mode;
+    seat->joined = phase;
     sys_store(&seat->due, phase, RELAXED);
     sys_store(&seat->position, phase, RELAXED);
     sys_store(&seat->thread_id, visit_thread_id(), RELAXED);

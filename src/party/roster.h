@@ -56,6 +56,8 @@ struct seat {
     _Atomic uint32_t position;                 /* the phase that its next wait is for */
     _Atomic uint64_t backlog;                  /* signals made, from `due` on, and not delivered */
     _Atomic int thread_id;                     /* of the last thread that used it */
+    _Atomic int process_id;                    /* of that thread, in a shared phaser; else 0 */
+    uint32_t joined;                           /* the phase that it joined, for reports */
     phaser_mode_t mode;
     bool left;          /* under the lock: its handle is gone, and it deregisters when next due */
     struct link queued; /* under the lock: in the root's queue for `due` */
