@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_FAN_IN = 8, MOST_LEVELS = 16 };
+enum { DEFAULT_FAN_IN = 8 };
 
 struct plan {
     phaser_shape_t shape;
@@ -115,7 +115,7 @@ int phaser_create_tree(phaser_t **out, int parties, phaser_party_t **handles,
     if (plan.shape.fan_in == 0)
         plan.shape.fan_in = DEFAULT_FAN_IN;
     if (!out || !handles || parties < 1 || (options && options->parent) || plan.shape.fan_in < 2 ||
-        plan.shape.fan_in > PHASER_MAX_PARTIES || (unsigned)plan.shape.levels > MOST_LEVELS ||
+        plan.shape.fan_in > PHASER_MAX_PARTIES || (unsigned)plan.shape.levels > PHASER_MAX_LEVELS ||
         (plan.shape.levels > 0 && !plan.shape.domains))
         return PHASER_INVALID;
     plan.order = sys_alloc((size_t)parties * sizeof *plan.order, _Alignof(int));
