@@ -35,9 +35,12 @@ ALWAYS_INLINE struct arrival arrive_anonymously(phaser_t *p, unsigned count, boo
     uint32_t kinds = sys_load(&p->block->duties, RELAXED) & (HAD_ANONYMOUS | HAD_HANDLES);
     if (unlikely(kinds == HAD_HANDLES) && !state_terminated(core_state(p)))
         return (struct arrival){.phase = PHASER_NOT_REGISTERED};
+    int refusal = unlikely(p->peers) ? p->peers->begin_anonymous(p) : 0;
+    if (unlikely(refusal < 0))
+        return (struct arrival){.phase = refusal};
     struct arrival arrival = core_arrive(p, count, leaving, NULL);
-    if (unlikely(p->peers) && arrival.phase >= 0)
-        p->peers->anonymous(p, leaving ? -(int)count : 0, count);
+    if (unlikely(p->peers))
+        p->peers->end_anonymous(p, arrival.phase, leaving ? -(int)count : 0, count);
     if (unlikely(p->observer) && arrival.phase >= 0)
         p->observer->arrived(p, (uint32_t)arrival.phase, leaving);
     return arrival;

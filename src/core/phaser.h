@@ -26,8 +26,10 @@ struct peer_hooks {
     int64_t (*patrol)(phaser_t *root);
     /* The tree's lock is ours, and its last holder died. */
     void (*repair)(phaser_t *root);
-    /* This process has registered, or arrived for, anonymous parties; `change` may be negative. */
-    void (*anonymous)(phaser_t *root, int change, unsigned arrivals);
+    /* These two enclose each attempt to register, or arrive for, anonymous parties. An error from
+     * the first refuses the call. `phase` is negative if nothing was done; `change` may be too. */
+    int (*begin_anonymous)(phaser_t *root);
+    void (*end_anonymous)(phaser_t *root, int phase, int change, unsigned arrivals);
     /* Lets go of the block. */
     void (*detach)(phaser_t *root);
 };

@@ -57,30 +57,49 @@ static struct attempt descend(phaser_t *p, unsigned parties)
     }
 }
 
-int core_register(phaser_t *p, struct visit *visit, unsigned parties)
+int core_try_register(phaser_t *p, unsigned parties, uint32_t *closed)
+{
+    struct attempt attempt;
+    do
+        attempt = descend(p, parties);
+    while (attempt.outcome == UNSTAKED);
+    if (attempt.outcome == CLOSED) {
+        *closed = (uint32_t)attempt.result;
+        return WAIT_PENDING;
+    }
+    if (attempt.result >= 0)
+        sanitizer_acquire(core_sanitizer_tag(p, (uint32_t)attempt.result - 1));
+    return attempt.result;
+}
+
+int core_register(phaser_t *p, struct visit *visit, unsigned parties, registrar_t registrar)
 {
     for (;;) {
-        struct attempt attempt = descend(p, parties);
-        if (attempt.outcome == CLOSED) {
-            int result = core_await(p, visit, (uint32_t)attempt.result, NO_LIMITS, NULL);
-            if (result < 0)
-                return result;
-        } else if (attempt.outcome != UNSTAKED) {
-            if (attempt.result >= 0)
-                sanitizer_acquire(core_sanitizer_tag(p, (uint32_t)attempt.result - 1));
-            return attempt.result;
-        }
+        uint32_t closed = 0;
+        int result = registrar(p, parties, &closed);
+        if (result != WAIT_PENDING)
+            return result;
+        result = core_await(p, visit, closed, NO_LIMITS, NULL);
+        if (result < 0)
+            return result;
     }
+}
+
+static int try_among_peers(phaser_t *p, unsigned parties, uint32_t *closed)
+{
+    int result = p->peers->begin_anonymous(p);
+    if (result < 0)
+        return result;
+    result = core_try_register(p, parties, closed);
+    p->peers->end_anonymous(p, result, (int)parties, 0);
+    return result;
 }
 
 int core_register_anonymous(phaser_t *p, unsigned parties)
 {
     VISIT(visit, p);
     core_add_duty(p, HAD_ANONYMOUS);
-    int phase = core_register(p, visit, parties);
-    if (p->peers && phase >= 0)
-        p->peers->anonymous(p, (int)parties, 0);
-    return phase;
+    return core_register(p, visit, parties, p->peers ? try_among_peers : core_try_register);
 }
 
 int phaser_bulk_register(phaser_t *p, int parties)

@@ -46,7 +46,7 @@ static int join(phaser_party_t *party)
     if (phase < 0)
         return phase;
     if (party->mode != PHASER_WAIT_ONLY)
-        phase = core_register(p, visit, 1);
+        phase = core_register(p, visit, 1, core_try_register);
 
     core_lock(p);
     if (party->mode == PHASER_WAIT_ONLY)
