@@ -6,7 +6,9 @@
 
 /* A grace period can interrupt every core of the process, so one serves this many nodes (256 KiB):
  * well under one wait in a thousand pays for it. */
-enum { BATCH = 4096 };
+#ifndef NODE_BATCH /* the schedule explorer sets a small one */
+#define NODE_BATCH 4096
+#endif
 
 static _Atomic(node_t *) retired;
 static _Atomic uint32_t retired_count;
@@ -24,8 +26,8 @@ static void retire(node_t *node)
 node_t *node_create(uint32_t phase)
 {
     /* Reclaiming here keeps grace periods off the path that releases a phase. */
-    if (sys_load(&retired_count, RELAXED) >= BATCH &&
-        sys_swap(&retired_count, 0, RELAXED) >= BATCH) {
+    if (sys_load(&retired_count, RELAXED) >= NODE_BATCH &&
+        sys_swap(&retired_count, 0, RELAXED) >= NODE_BATCH) {
         node_t *batch = sys_swap(&retired, NULL, ACQUIRE);
         sys_rcu_synchronize();
         while (batch) {
