@@ -71,7 +71,8 @@ typedef enum phaser_reason {
     PHASER_REASON_NO_PARTIES, /* an advance without a callback found no party left */
     PHASER_REASON_CALLBACK,   /* on_advance returned true */
     PHASER_REASON_EXCEPTION,  /* an exception left on_advance or a reducer */
-    PHASER_REASON_PEER_DIED   /* a process died holding parties */
+    PHASER_REASON_PEER_DIED,  /* a process died holding parties */
+    PHASER_REASON_MPI_ERROR   /* an MPI call failed; only phaser_mpi_termination() gives it */
 } phaser_reason_t;
 
 /**

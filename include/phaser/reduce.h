@@ -84,4 +84,15 @@ PHASER_API int phaser_contribute_with(phaser_party_t *party, const void *in, voi
  */
 PHASER_API int phaser_reduction(const phaser_t *p, const void **data);
 
+/**
+ * phaser_combine - apply a built-in operation to two arrays
+ *
+ * Sets each of the @count elements at @total to itself combined with that at @next, as a reduction
+ * does. It serves to carry a reduction on beyond one phaser. A @count of 0 only checks the rest.
+ *
+ * Return: the bytes in one element, or PHASER_INVALID.
+ */
+PHASER_API int phaser_combine(void *total, const void *next, int count, phaser_type_t type,
+                              phaser_op_t op);
+
 #endif

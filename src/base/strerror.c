@@ -20,6 +20,7 @@ static const char *const sentences[] = {
     [-PHASER_SEGMENT_FOREIGN] = "The shared memory is foreign: it does not hold a phaser.",
     [-PHASER_SEGMENT_VERSION] = "The shared memory holds a phaser of another layout version.",
     [-PHASER_THREAD_LEVEL] = "MPI's thread level is too low: MPI_THREAD_SERIALIZED is needed.",
+    [-PHASER_MPI_ERROR] = "An MPI call failed.",
 };
 
 const char *phaser_strerror(int code)

@@ -56,3 +56,12 @@ kernel_t kernel_for(unsigned type, unsigned op)
 {
     return type <= PHASER_DOUBLE && op <= PHASER_BIT_XOR ? kernels[type][op] : NULL;
 }
+
+int phaser_combine(void *total, const void *next, int count, phaser_type_t type, phaser_op_t op)
+{
+    kernel_t kernel = kernel_for(type, op);
+    if (!kernel || count < 0 || (count > 0 && (!total || !next)))
+        return PHASER_INVALID;
+    kernel(total, total, next, (size_t)count);
+    return (int)type_size(type);
+}

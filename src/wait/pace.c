@@ -14,6 +14,9 @@
 /* The last to arrive on a shared CPU spins for a few context switches' worth. It then yields too,
  * in case a party has been moved here since the tally. */
 #define PATIENCE_NS (10 * MICROSECOND)
+/* A waiter with a progress hook waits for something that no tally sees, such as another process
+ * that may need this CPU. It yields after about one message's round trip. */
+#define HOOKED_PATIENCE_NS (2 * MICROSECOND)
 
 enum {
     /* Each long wait halves the budget, down to about a microsecond. */
@@ -106,7 +109,8 @@ static enum step choose(struct pace *pace, int64_t *now_ns)
     int64_t spent = *now_ns - pace->started_ns;
     bool in_budget = spent < budget(pace);
     enum crowding here = crowding(pace);
-    bool give_way = here == CROWD_DUE || (here == CROWD_ARRIVED && spent >= PATIENCE_NS);
+    bool give_way = here == CROWD_DUE || (here == CROWD_ARRIVED && spent >= PATIENCE_NS) ||
+                    (style->progress && spent >= HOOKED_PATIENCE_NS);
     if (give_way && (in_budget || pace->yields < FREE_YIELDS)) {
         pace->yields += pace->yields < FREE_YIELDS;
         if (crowd_yield(&style->crowd, pace->cpu, now_ns))
