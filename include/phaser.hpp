@@ -1,0 +1,12 @@
+// libphaser for C++20. This header gives every C++ name, and every C call too.
+#ifndef PHASER_HPP
+#define PHASER_HPP
+
+#include <phaser.h>
+#include <phaser/barrier.hpp>
+#include <phaser/party.hpp>
+#include <phaser/phaser.hpp>
+#include <phaser/result.hpp>
+#include <phaser/tree.hpp>
+
+#endif

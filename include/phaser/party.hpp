@@ -1,0 +1,195 @@
+// A party with an identity, which leaves when it goes out of scope. Each member is the C call of
+// the same name. It keeps its phaser alive, so either may go first.
+#ifndef PHASER_PARTY_HPP
+#define PHASER_PARTY_HPP
+
+#include <phaser/awaitable.hpp>
+#include <phaser/owner.hpp>
+#include <phaser/party.h>
+#include <phaser/reduce.hpp>
+#include <phaser/result.hpp>
+#include <phaser/timeout.hpp>
+
+#include <string>
+#include <utility>
+
+namespace phaser
+{
+
+class party
+{
+    auto timed_wait() const noexcept
+    {
+        return [handle = handle_](std::int64_t timeout_ns, phaser_cancel_t *cancel) {
+            return phaser_wait_for(handle, timeout_ns, cancel);
+        };
+    }
+
+public:
+    party() = default;
+    party(party &&other) noexcept { swap(other); }
+    party &operator=(party &&other) noexcept
+    {
+        party(std::move(other)).swap(*this);
+        return *this;
+    }
+
+    // If leaving completes a phase and on_advance throws, the exception stops here. It has ended
+    // the phaser, with PHASER_REASON_EXCEPTION.
+    ~party()
+    {
+#ifdef __cpp_exceptions
+        try {
+            leave();
+        } catch (...) {
+        }
+#else
+        leave();
+#endif
+    }
+
+    void swap(party &other) noexcept
+    {
+        std::swap(handle_, other.handle_);
+        std::swap(owner_, other.owner_);
+        std::swap(mode_, other.mode_);
+        std::swap(vacant_, other.vacant_);
+    }
+
+    // Does nothing if the party is empty, as it is afterwards.
+    void leave()
+    {
+        const std::shared_ptr<detail::owner> pin = std::move(owner_);
+        if (handle_)
+            phaser_leave(std::exchange(handle_, nullptr));
+    }
+
+    explicit operator bool() const noexcept
+    {
+        return handle_ != nullptr;
+    }
+    phaser_party_t *native_handle() const noexcept
+    {
+        return handle_;
+    }
+    result phase() const
+    {
+        return check(phaser_party_phase(handle_));
+    }
+    void set_name(const std::string &name)
+    {
+        check(phaser_party_set_name(handle_, name.c_str()));
+    }
+
+    result signal()
+    {
+        return check(phaser_signal(handle_));
+    }
+    result next()
+    {
+        return check(phaser_next(handle_));
+    }
+    result wait()
+    {
+        return check(phaser_wait(handle_));
+    }
+
+    [[nodiscard]] result wait(const std::stop_token &stop)
+    {
+        return wait_for(std::chrono::nanoseconds::max(), stop);
+    }
+
+    template <class Rep, class Period>
+    [[nodiscard]] result wait_for(std::chrono::duration<Rep, Period> timeout,
+                                  const std::stop_token &stop = {})
+    {
+        return handle_ ? detail::wait_for(timed_wait(), detail::to_timeout(timeout), stop) : wait();
+    }
+
+    template <class Clock, class Duration>
+    [[nodiscard]] result wait_until(std::chrono::time_point<Clock, Duration> deadline,
+                                    const std::stop_token &stop = {})
+    {
+        return handle_ ? detail::wait_until(timed_wait(), deadline, stop) : wait();
+    }
+
+    // `in` and `out` are both single values, or contiguous ranges of one length.
+    template <class In, detail::destination Out, class Op>
+    result allreduce(const In &in, Out &&out, const Op &op)
+    {
+        return check(
+            detail::reduce<true>(handle_, owner_, detail::elements(in), detail::elements(out), op));
+    }
+
+    template <detail::destination Data, class Op>
+    result allreduce(Data &&data, const Op &op)
+    {
+        return allreduce(data, data, op);
+    }
+
+    // The party's next wait stores the result, so `out` must last until then.
+    template <class In, detail::destination Out, class Op>
+    result contribute(const In &in, Out &&out, const Op &op)
+    {
+        return check(detail::reduce<false>(handle_, owner_, detail::elements(in),
+                                           detail::elements(out), op));
+    }
+
+    template <detail::destination Data, class Op>
+    result contribute(Data &&data, const Op &op)
+    {
+        return contribute(data, data, op);
+    }
+
+    // next() for co_await. It signals at once.
+    template <executor Executor>
+    [[nodiscard]] auto async_next(Executor schedule)
+    {
+        if (handle_ && mode_ != PHASER_SIGNAL_WAIT)
+            detail::fail(PHASER_INVALID);
+        const result signalled = signal();
+        return detail::awaitable(tree(), signalled, std::move(schedule),
+                                 [this](int) { return wait().phase(); });
+    }
+
+    // wait() for co_await.
+    template <executor Executor>
+    [[nodiscard]] auto async_wait(Executor schedule)
+    {
+        const result awaited = phase();
+        const result polled = check(phaser_wait_for(handle_, 0, nullptr)); // misuse must not hang
+        return detail::awaitable(tree(), awaited, std::move(schedule), [this, polled](int) {
+            return (polled.timed_out() ? wait() : polled).phase();
+        });
+    }
+
+private:
+    friend class phaser;
+
+    party(phaser_party_t *handle, std::shared_ptr<detail::owner> owner, phaser_mode_t mode) noexcept
+        : handle_(handle), owner_(std::move(owner)), mode_(mode)
+    {
+    }
+    explicit party(result refusal) noexcept : vacant_(refusal.phase()) {}
+
+    phaser_t *tree() const noexcept
+    {
+        return owner_ ? owner_->handle.get() : nullptr;
+    }
+
+    result check(int code) const
+    {
+        if (code >= 0) [[likely]]
+            return code;
+        return detail::check(handle_ ? code : vacant_);
+    }
+
+    phaser_party_t *handle_ = nullptr;
+    std::shared_ptr<detail::owner> owner_;
+    phaser_mode_t mode_ = PHASER_SIGNAL_WAIT;
+    int vacant_ = PHASER_INVALID; // what calls give without a handle: misuse, or too late to join
+};
+
+} // namespace phaser
+
+#endif

@@ -1,0 +1,234 @@
+// The phaser as an owning, movable object. Each member is the C call of the same name.
+#ifndef PHASER_PHASER_HPP
+#define PHASER_PHASER_HPP
+
+#include <phaser/awaitable.hpp>
+#include <phaser/inspect.h>
+#include <phaser/owner.hpp>
+#include <phaser/party.hpp>
+#include <phaser/result.hpp>
+#include <phaser/shared.h>
+#include <phaser/timeout.hpp>
+
+#include <chrono>
+#include <functional>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace phaser
+{
+
+class phaser;
+struct shape;
+struct tree;
+
+// phaser_options_t, with callables in place of function pointers and a context.
+struct options {
+    const phaser *parent = nullptr;
+    std::function<bool(int phase, int parties)> on_advance{};
+    std::string name{};
+    std::function<bool()> progress{};
+    std::chrono::nanoseconds spin{};
+    phaser_wait_policy_t wait_policy = PHASER_POLICY_DEFAULT;
+    int max_lead = 0;
+    bool statistics = false;
+    phaser_death_policy_t on_peer_death = PHASER_DEATH_TERMINATES;
+    int max_handles = 0;
+    std::size_t max_reduce_bytes = 0;
+};
+
+class phaser
+{
+    auto timed_wait(result phase) const noexcept
+    {
+        return [p = native_handle(), phase](std::int64_t timeout_ns, phaser_cancel_t *cancel) {
+            return phaser_await_for(p, phase.phase(), timeout_ns, cancel);
+        };
+    }
+
+public:
+    explicit phaser(int parties = 0, options settings = {})
+        : phaser(std::move(settings), [parties](phaser_t **out, const phaser_options_t *native) {
+              return phaser_create(out, parties, native);
+          })
+    {
+    }
+
+    phaser(int parties, std::function<bool(int phase, int parties)> on_advance)
+        : phaser(parties, options{.on_advance = std::move(on_advance)})
+    {
+    }
+
+    phaser(phaser &&) noexcept = default;
+    phaser &operator=(phaser &&) noexcept = default;
+
+    static phaser open(const std::string &name, int parties, options settings = {})
+    {
+        return {std::move(settings), [&](phaser_t **out, const phaser_options_t *native) {
+                    return phaser_open(out, name.c_str(), parties, native);
+                }};
+    }
+
+    static void unlink(const std::string &name) { detail::require(phaser_unlink(name.c_str())); }
+
+    // False once it has been moved from, and for the parent of a root.
+    explicit operator bool() const noexcept { return owner_ != nullptr; }
+    phaser_t *native_handle() const noexcept { return owner_ ? owner_->handle.get() : nullptr; }
+
+    // On a phaser that has ended, gives an empty party whose calls all report the termination.
+    [[nodiscard]] party join(phaser_mode_t mode = PHASER_SIGNAL_WAIT)
+    {
+        phaser_party_t *handle = nullptr;
+        const result joined = call(phaser_join, mode, &handle);
+        return joined ? adopt(handle, mode) : party(joined);
+    }
+
+    result register_party() { return call(phaser_register); } // `register` is a keyword
+    result bulk_register(int parties) { return call(phaser_bulk_register, parties); }
+    result arrive() { return call(phaser_arrive); }
+    result bulk_arrive(int parties) { return call(phaser_bulk_arrive, parties); }
+    result arrive_and_deregister() { return call(phaser_arrive_and_deregister); }
+    result arrive_and_await() { return call(phaser_arrive_and_await); }
+    result arrive_and_elect(bool &elected) { return call(phaser_arrive_and_elect, &elected); }
+    result await(result phase) const { return call(phaser_await, phase.phase()); }
+
+    [[nodiscard]] result await(result phase, const std::stop_token &stop) const
+    {
+        return detail::wait_for(timed_wait(phase), detail::no_timeout, stop);
+    }
+
+    template <class Rep, class Period>
+    [[nodiscard]] result await_for(result phase, std::chrono::duration<Rep, Period> timeout,
+                                   const std::stop_token &stop = {}) const
+    {
+        return detail::wait_for(timed_wait(phase), detail::to_timeout(timeout), stop);
+    }
+
+    template <class Clock, class Duration>
+    [[nodiscard]] result await_until(result phase,
+                                     std::chrono::time_point<Clock, Duration> deadline,
+                                     const std::stop_token &stop = {}) const
+    {
+        return phase ? detail::wait_until(timed_wait(phase), deadline, stop) : await(phase);
+    }
+
+    // await() for co_await.
+    template <executor Executor>
+    [[nodiscard]] auto async_await(result phase, Executor schedule) const
+    {
+        return detail::awaitable(native_handle(), phase, std::move(schedule), std::identity{},
+                                 owner_);
+    }
+
+    // arrive_and_await() for co_await. It arrives at once.
+    template <executor Executor>
+    [[nodiscard]] auto async_arrive_and_await(Executor schedule)
+    {
+        phaser pin(owner_); // the arrival may release a peer that destroys *this
+        const result arrived = pin.arrive();
+        phaser_t *p = pin.native_handle();
+        return detail::awaitable(p, arrived, std::move(schedule), std::identity{},
+                                 std::move(pin.owner_));
+    }
+
+    void terminate() { call(phaser_terminate); }
+    void terminate_with(int code) { call(phaser_terminate_with, code); }
+    bool is_terminated() const noexcept { return phaser_is_terminated(native_handle()); }
+
+    phaser_termination_t termination() const
+    {
+        phaser_termination_t out{};
+        call(phaser_termination, &out);
+        return out;
+    }
+
+    result phase() const { return call(phaser_phase); }
+    int registered_parties() const { return call(phaser_registered_parties).phase(); }
+    int arrived_parties() const { return call(phaser_arrived_parties).phase(); }
+    int unarrived_parties() const { return call(phaser_unarrived_parties).phase(); }
+
+    // These share ownership of the phaser that they give.
+    phaser parent() const noexcept { return phaser(owner_ ? owner_->parent : nullptr); }
+    phaser root() const noexcept { return phaser(detail::root_of(owner_)); }
+
+    // For on_advance. T must be the type that the parties contributed.
+    template <class T>
+    std::span<const T> reduction() const
+    {
+        const void *data = nullptr;
+        const int count = detail::require(phaser_reduction(native_handle(), &data));
+        return {static_cast<const T *>(data), static_cast<std::size_t>(count)};
+    }
+
+    std::string describe() const
+    {
+        for (std::string text;;) { // the report can grow between two calls
+            const std::size_t room = text.size();
+            const int length = phaser_describe(native_handle(), text.data(), room + 1);
+            text.resize(static_cast<std::size_t>(detail::require(length)));
+            if (text.size() <= room)
+                return text;
+        }
+    }
+
+private:
+    friend tree create_tree(int parties, const shape &grouping, options settings);
+
+    explicit phaser(std::shared_ptr<detail::owner> owner) noexcept : owner_(std::move(owner)) {}
+
+    template <class Create>
+    phaser(options settings, Create create) : owner_(std::make_shared<detail::owner>())
+    {
+        if (settings.parent && !*settings.parent)
+            detail::fail(PHASER_INVALID);
+        owner_->parent = settings.parent ? settings.parent->owner_ : nullptr;
+        owner_->on_advance = std::move(settings.on_advance);
+        owner_->progress = std::move(settings.progress);
+        const phaser_options_t native = translate(settings);
+        phaser_t *handle = nullptr;
+        detail::require(create(&handle, &native));
+        owner_->handle.reset(handle);
+    }
+
+    phaser_options_t translate(const options &settings) const noexcept
+    {
+        phaser_options_t native{};
+        native.parent = parent().native_handle();
+        if (owner_->on_advance)
+            native.on_advance = [](int phase, int parties, void *owner) {
+                return static_cast<detail::owner *>(owner)->on_advance(phase, parties);
+            };
+        if (owner_->progress)
+            native.progress = [](void *owner) {
+                return static_cast<detail::owner *>(owner)->progress();
+            };
+        native.context = owner_.get();
+        native.name = settings.name.empty() ? nullptr : settings.name.c_str();
+        native.spin_ns = settings.spin.count();
+        native.wait_policy = settings.wait_policy;
+        native.max_lead = settings.max_lead;
+        native.statistics = settings.statistics;
+        native.on_peer_death = settings.on_peer_death;
+        native.max_handles = settings.max_handles;
+        native.max_reduce_bytes = settings.max_reduce_bytes;
+        return native;
+    }
+
+    template <class Function, class... Arguments>
+    result call(Function function, Arguments... arguments) const
+    {
+        return detail::check(function(native_handle(), arguments...));
+    }
+
+    party adopt(phaser_party_t *handle, phaser_mode_t mode) const noexcept
+    {
+        return {handle, owner_, mode};
+    }
+
+    std::shared_ptr<detail::owner> owner_;
+};
+
+} // namespace phaser
+
+#endif
