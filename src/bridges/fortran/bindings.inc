@@ -1,0 +1,207 @@
+    ! The calls that need no translation. A program calls the C functions directly.
+    public :: phaser_destroy, phaser_register, phaser_bulk_register, phaser_arrive
+    public :: phaser_bulk_arrive, phaser_arrive_and_deregister, phaser_arrive_and_await
+    public :: phaser_await, phaser_terminate, phaser_terminate_with, phaser_termination
+    public :: phaser_phase, phaser_registered_parties, phaser_arrived_parties
+    public :: phaser_unarrived_parties, phaser_join, phaser_leave, phaser_signal, phaser_wait
+    public :: phaser_next, phaser_party_phase, phaser_cancel_create, phaser_cancel_destroy
+    public :: phaser_cancel_request, phaser_reduction
+    interface
+        integer(c_int) function phaser_destroy(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_register(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_bulk_register(p, parties) bind(c)
+            import
+            type(phaser_t), value :: p
+            integer(c_int), value :: parties
+        end function
+        integer(c_int) function phaser_arrive(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_bulk_arrive(p, parties) bind(c)
+            import
+            type(phaser_t), value :: p
+            integer(c_int), value :: parties
+        end function
+        integer(c_int) function phaser_arrive_and_deregister(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_arrive_and_await(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_await(p, phase) bind(c)
+            import
+            type(phaser_t), value :: p
+            integer(c_int), value :: phase
+        end function
+        integer(c_int) function phaser_terminate(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_terminate_with(p, code) bind(c)
+            import
+            type(phaser_t), value :: p
+            integer(c_int), value :: code
+        end function
+        integer(c_int) function phaser_termination(p, out) bind(c)
+            import
+            type(phaser_t), value :: p
+            type(phaser_termination_t), intent(inout) :: out
+        end function
+        integer(c_int) function phaser_phase(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_registered_parties(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_arrived_parties(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_unarrived_parties(p) bind(c)
+            import
+            type(phaser_t), value :: p
+        end function
+        integer(c_int) function phaser_join(p, mode, party) bind(c)
+            import
+            type(phaser_t), value :: p
+            integer(c_int), value :: mode
+            type(phaser_party_t), intent(inout) :: party
+        end function
+        integer(c_int) function phaser_leave(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
+        integer(c_int) function phaser_signal(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
+        integer(c_int) function phaser_wait(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
+        integer(c_int) function phaser_next(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
+        integer(c_int) function phaser_party_phase(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
+        integer(c_int) function phaser_cancel_create(cancel) bind(c)
+            import
+            type(phaser_cancel_t), intent(inout) :: cancel
+        end function
+        integer(c_int) function phaser_cancel_destroy(cancel) bind(c)
+            import
+            type(phaser_cancel_t), value :: cancel
+        end function
+        integer(c_int) function phaser_cancel_request(cancel) bind(c)
+            import
+            type(phaser_cancel_t), value :: cancel
+        end function
+        integer(c_int) function phaser_reduction(p, data) bind(c)
+            import
+            type(phaser_t), value :: p
+            type(c_ptr), intent(inout) :: data
+        end function
+    end interface
+
+    ! The calls behind the module's own procedures.
+    interface
+        integer(c_int) function c_create(p, parties, options) bind(c, name='phaser_create')
+            import
+            type(phaser_t), intent(inout) :: p
+            integer(c_int), value :: parties
+            type(c_options), intent(in) :: options
+        end function
+        integer(c_int) function c_create_tree(p, parties, handles, shape, options) &
+                bind(c, name='phaser_create_tree')
+            import
+            type(phaser_t), intent(inout) :: p
+            integer(c_int), value :: parties
+            type(phaser_party_t), intent(inout) :: handles(*)
+            type(c_shape), intent(in) :: shape
+            type(c_options), intent(in) :: options
+        end function
+        integer(c_int) function c_arrive_and_elect(p, elected) &
+                bind(c, name='phaser_arrive_and_elect')
+            import
+            type(phaser_t), value :: p
+            logical(c_bool), intent(inout) :: elected
+        end function
+        integer(c_int) function c_await_for(p, phase, timeout_ns, cancel) &
+                bind(c, name='phaser_await_for')
+            import
+            type(phaser_t), value :: p
+            integer(c_int), value :: phase
+            integer(c_int64_t), value :: timeout_ns
+            type(phaser_cancel_t), value :: cancel
+        end function
+        integer(c_int) function c_wait_for(party, timeout_ns, cancel) &
+                bind(c, name='phaser_wait_for')
+            import
+            type(phaser_party_t), value :: party
+            integer(c_int64_t), value :: timeout_ns
+            type(phaser_cancel_t), value :: cancel
+        end function
+        integer(c_int) function c_party_set_name(party, name) bind(c, name='phaser_party_set_name')
+            import
+            type(phaser_party_t), value :: party
+            character(kind=c_char), intent(in) :: name(*)
+        end function
+        integer(c_int) function c_allreduce(party, in, out, count, type, op) &
+                bind(c, name='phaser_allreduce')
+            import
+            type(phaser_party_t), value :: party
+            type(c_ptr), value :: in, out
+            integer(c_int), value :: count, type, op
+        end function
+        integer(c_int) function c_contribute(party, in, out, count, type, op) &
+                bind(c, name='phaser_contribute')
+            import
+            type(phaser_party_t), value :: party
+            type(c_ptr), value :: in, out
+            integer(c_int), value :: count, type, op
+        end function
+        logical(c_bool) function c_is_terminated(p) bind(c, name='phaser_is_terminated')
+            import
+            type(phaser_t), value :: p
+        end function
+        logical(c_bool) function c_cancel_requested(cancel) bind(c, name='phaser_cancel_requested')
+            import
+            type(phaser_cancel_t), value :: cancel
+        end function
+        type(c_ptr) function c_parent(p) bind(c, name='phaser_parent')
+            import
+            type(phaser_t), value :: p
+        end function
+        type(c_ptr) function c_root(p) bind(c, name='phaser_root')
+            import
+            type(phaser_t), value :: p
+        end function
+        pure type(c_ptr) function c_strerror(code) bind(c, name='phaser_strerror')
+            import
+            integer(c_int), value :: code
+        end function
+        integer(c_int) function c_describe(p, buffer, size) bind(c, name='phaser_describe')
+            import
+            type(phaser_t), value :: p
+            character(kind=c_char), intent(inout) :: buffer(*)
+            integer(c_size_t), value :: size
+        end function
+        pure integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
+            import
+            type(c_ptr), value :: text
+        end function
+    end interface

@@ -1,0 +1,146 @@
+    ! The calls that translate strings, logicals, options and optional arguments.
+
+    ! The result points into `name`.
+    recursive function to_c(options, name) result(native)
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), intent(out), target :: name
+        type(c_options) :: native
+        native = c_options()
+        name = c_null_char
+        if (.not. present(options)) return
+        name = trim(options%name)//c_null_char
+        native%parent = options%parent%handle
+        if (associated(options%on_advance)) native%on_advance = c_funloc(options%on_advance)
+        native%context = options%context
+        if (options%name /= '') native%name = c_loc(name)
+        if (associated(options%progress)) native%progress = c_funloc(options%progress)
+        native%spin_ns = options%spin_ns
+        native%wait_policy = options%wait_policy
+        native%max_lead = options%max_lead
+        native%statistics = logical(options%statistics, c_bool)
+        native%on_peer_death = options%on_peer_death
+        native%max_handles = options%max_handles
+        native%max_reduce_bytes = options%max_reduce_bytes
+    end function
+
+    recursive integer(c_int) function phaser_create(p, parties, options) result(code)
+        type(phaser_t), intent(inout) :: p
+        integer(c_int), intent(in) :: parties
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), target :: label
+        code = c_create(p, parties, to_c(options, label))
+    end function
+
+    ! One party for each element of `handles`. `domains(level, party)` places them.
+    recursive integer(c_int) function phaser_create_tree(p, handles, fan_in, domains, options) &
+            result(code)
+        type(phaser_t), intent(inout) :: p
+        type(phaser_party_t), intent(inout) :: handles(:)
+        integer(c_int), intent(in), optional :: fan_in, domains(:, :)
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), target :: label
+        integer(c_int), allocatable, target :: packed(:, :)
+        type(c_shape) :: grouping
+        code = PHASER_INVALID
+        if (present(fan_in)) grouping%fan_in = fan_in
+        if (present(domains)) then
+            if (size(domains, 2) /= size(handles)) return
+            allocate (packed, source=domains)
+            grouping%levels = size(packed, 1, c_int)
+            if (size(packed) > 0) grouping%domains = c_loc(packed)
+        end if
+        code = c_create_tree(p, size(handles, 1, c_int), handles, grouping, to_c(options, label))
+    end function
+
+    recursive integer(c_int) function phaser_arrive_and_elect(p, elected) result(code)
+        type(phaser_t), intent(in) :: p
+        logical, intent(out) :: elected
+        logical(c_bool) :: last
+        last = .false.
+        code = c_arrive_and_elect(p, last)
+        elected = last
+    end function
+
+    recursive type(phaser_cancel_t) function or_none(cancel)
+        type(phaser_cancel_t), intent(in), optional :: cancel
+        or_none = phaser_cancel_t()
+        if (present(cancel)) or_none = cancel
+    end function
+
+    recursive integer(c_int) function phaser_await_for(p, phase, timeout_ns, cancel) result(code)
+        type(phaser_t), intent(in) :: p
+        integer(c_int), intent(in) :: phase
+        integer(c_int64_t), intent(in) :: timeout_ns
+        type(phaser_cancel_t), intent(in), optional :: cancel
+        code = c_await_for(p, phase, timeout_ns, or_none(cancel))
+    end function
+
+    recursive integer(c_int) function phaser_wait_for(party, timeout_ns, cancel) result(code)
+        type(phaser_party_t), intent(in) :: party
+        integer(c_int64_t), intent(in) :: timeout_ns
+        type(phaser_cancel_t), intent(in), optional :: cancel
+        code = c_wait_for(party, timeout_ns, or_none(cancel))
+    end function
+
+    recursive integer(c_int) function phaser_party_set_name(party, name) result(code)
+        type(phaser_party_t), intent(in) :: party
+        character(len=*), intent(in) :: name
+        code = c_party_set_name(party, trim(name)//c_null_char)
+    end function
+
+    recursive logical function phaser_is_terminated(p)
+        type(phaser_t), intent(in) :: p
+        phaser_is_terminated = c_is_terminated(p)
+    end function
+
+    recursive logical function phaser_cancel_requested(cancel)
+        type(phaser_cancel_t), intent(in) :: cancel
+        phaser_cancel_requested = c_cancel_requested(cancel)
+    end function
+
+    recursive type(phaser_t) function phaser_parent(p)
+        type(phaser_t), intent(in) :: p
+        phaser_parent%handle = c_parent(p)
+    end function
+
+    recursive type(phaser_t) function phaser_root(p)
+        type(phaser_t), intent(in) :: p
+        phaser_root%handle = c_root(p)
+    end function
+
+    ! The length is not deferred: gfortran keeps a deferred one in a static variable of the caller.
+    recursive function phaser_strerror(code) result(text)
+        integer(c_int), intent(in) :: code
+        character(len=c_strlen(c_strerror(code))) :: text
+        character(kind=c_char), pointer :: letters(:)
+        call c_f_pointer(c_strerror(code), letters, [len(text)])
+        text = transfer(letters, text)
+    end function
+
+    ! Gives the length of the report, or an error and no text.
+    recursive integer(c_int) function phaser_describe(p, text) result(length)
+        type(phaser_t), intent(in) :: p
+        character(len=:), allocatable, intent(out) :: text
+        text = ''
+        do ! the report can grow between two calls
+            length = c_describe(p, text, len(text, c_size_t))
+            if (length < len(text)) exit
+            text = repeat(' ', length + 1)
+        end do
+        text = text(:max(length, 0))
+    end function
+
+    ! The count for a C reduction, or one that it refuses.
+    pure recursive integer(c_int) function count_of(in_size, out_size, parts, acceptable)
+        integer(c_int64_t), value :: in_size, out_size
+        integer, value :: parts
+        logical, value :: acceptable
+        count_of = -1
+        if (acceptable .and. in_size == out_size .and. in_size >= 0 .and. &
+            in_size*parts <= huge(count_of)) count_of = int(in_size*parts, c_int)
+    end function
+
+    pure recursive logical function is_logical(op)
+        integer(c_int), value :: op
+        is_logical = any(op == [PHASER_LOGICAL_AND, PHASER_LOGICAL_OR, PHASER_LOGICAL_XOR])
+    end function

@@ -1,0 +1,73 @@
+    ! Handles. Each wraps one pointer and is passed to C by value, which the 64-bit Linux ABIs do as
+    ! they pass the pointer itself. A handle that was never made is null, and calls refuse it.
+    type, bind(c), public :: phaser_t
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+
+    type, bind(c), public :: phaser_party_t
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+
+    type, bind(c), public :: phaser_cancel_t
+        type(c_ptr) :: handle = c_null_ptr
+    end type
+
+    type, bind(c), public :: phaser_termination_t
+        integer(c_int) :: reason = PHASER_REASON_NONE
+        integer(c_int) :: phase = 0
+        integer(c_int) :: code = 0
+    end type
+
+    abstract interface
+        logical(c_bool) function on_advance_callback(phase, parties, context) bind(c)
+            import
+            integer(c_int), value :: phase, parties
+            type(c_ptr), value :: context
+        end function
+        logical(c_bool) function progress_callback(context) bind(c)
+            import
+            type(c_ptr), value :: context
+        end function
+    end interface
+
+    type, public :: phaser_options_t
+        type(phaser_t) :: parent = phaser_t()
+        procedure(on_advance_callback), pointer, nopass :: on_advance => null()
+        type(c_ptr) :: context = c_null_ptr
+        ! Room to spare, so that a name that is too long is refused and not cut short.
+        character(len=2*PHASER_MAX_NAME) :: name = ''
+        procedure(progress_callback), pointer, nopass :: progress => null()
+        integer(c_int64_t) :: spin_ns = 0
+        integer(c_int) :: wait_policy = PHASER_POLICY_DEFAULT
+        integer(c_int) :: max_lead = 0
+        logical :: statistics = .false.
+        integer(c_int) :: on_peer_death = PHASER_DEATH_TERMINATES
+        integer(c_int) :: max_handles = 0
+        integer(c_size_t) :: max_reduce_bytes = 0
+    end type
+
+    ! C's phaser_options_t and phaser_shape_t.
+    type, bind(c) :: c_options
+        type(c_ptr) :: parent = c_null_ptr
+        type(c_funptr) :: on_advance = c_null_funptr
+        type(c_ptr) :: context = c_null_ptr
+        type(c_ptr) :: name = c_null_ptr
+        type(c_funptr) :: progress = c_null_funptr
+        integer(c_int64_t) :: spin_ns = 0
+        integer(c_int) :: wait_policy = 0
+        integer(c_int) :: max_lead = 0
+        logical(c_bool) :: statistics = .false.
+        integer(c_int) :: on_peer_death = 0
+        integer(c_int) :: max_handles = 0
+        integer(c_size_t) :: max_reduce_bytes = 0
+        integer(c_int64_t) :: reserved(12) = 0
+    end type
+
+    type, bind(c) :: c_shape
+        integer(c_int) :: fan_in = 0
+        integer(c_int) :: levels = 0
+        type(c_ptr) :: domains = c_null_ptr
+    end type
+
+    integer, parameter :: NAME_ROOM = 2*PHASER_MAX_NAME + 1 ! an option's name as a C string
+    integer, parameter :: FOUR_BYTES = 4 ! the usual kind of logical, which is reduced as an int32
