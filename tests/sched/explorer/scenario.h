@@ -1,0 +1,51 @@
+/* How to write a scenario: a function that starts a few threads and checks what they saw.
+ *
+ * Its static variables start afresh in each execution. Plain ones are checked for races, so reading
+ * what a peer wrote also checks that the library ordered the two. */
+#ifndef EXPLORER_SCENARIO_H
+#define EXPLORER_SCENARIO_H
+
+#include "machine/machine.h"
+
+struct scenario {
+    const char *name;
+    void (*run)(void);
+    unsigned bound; /* the deviations up to which a quick run is exhaustive */
+};
+
+#define SCENARIO(name, bound)                                                                      \
+    static void name(void);                                                                        \
+    static const struct scenario name##_scenario = {#name, name, bound};                           \
+    __attribute__((used, section("scenarios"))) static const struct scenario *const name##_entry = \
+        &name##_scenario;                                                                          \
+    static void name(void)
+
+/* Must hold in every execution. */
+#define always(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
+_Noreturn void check_failed(const char *file, int line, const char *condition);
+
+/* Must hold in some execution, which shows that the search reaches the case. */
+#define sometimes(condition) note_case(#condition, condition)
+void note_case(const char *condition, bool holds);
+
+/* Each number below `count`, in different executions. */
+unsigned any_of(unsigned count);
+
+void spawn(void (*function)(int argument), int argument, unsigned cpu);
+void join_all(void);
+
+/* A one-time event that orders its setter before its waiters. Starts zeroed. */
+void event_set(_Atomic uint32_t *event);
+void event_await(_Atomic uint32_t *event);
+
+/* Lets the calling thread's timed sleeps end when nothing else can run. For any other thread, to
+ * need a timer is a lost wake-up. */
+void rely_on_timers(void);
+
+/* Has every yield lose a time slice, as it would to a busy process. */
+void add_busy_neighbour(void);
+
+unsigned pauses_made(void);
+unsigned yields_made(void);
+
+#endif

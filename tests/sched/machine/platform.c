@@ -1,0 +1,177 @@
+/* The functions of src/sys/, on the virtual machine. Each gives no more ordering than its contract
+ * promises. The futex gives none. */
+#include "machine/machine.h"
+#include "sys/futex.h"
+#include "sys/io.h"
+#include "sys/lock.h"
+#include "sys/rcu.h"
+
+#include <math.h>
+
+enum { FIRST_THREAD_ID = 1000 };
+
+static uint32_t on_word(enum action action, void *word, uint32_t operand, memory_order order)
+{
+    return (uint32_t)driver_atomic(&(struct operation){
+        .action = action, .address = word, .size = 4, .order = order, .operand = operand});
+}
+
+void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, int64_t deadline_ns,
+                    bool shared)
+{
+    (void)shared;
+    driver_call("futex wait", word, CALLER);
+    driver_plain(word, sizeof *word, false, CALLER);
+    if (machine_peek(word, sizeof *word) != expected)
+        return;
+    struct thread *self = machine.current;
+    self->status = ASLEEP;
+    self->waits_for = word;
+    self->expected = expected;
+    self->groups = groups;
+    self->deadline_ns = deadline_ns;
+    machine.sleeps++;
+    driver_stopped();
+}
+
+void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
+{
+    (void)shared;
+    driver_call("futex wake", word, CALLER);
+    for (struct thread *t = machine_threads; t < machine_threads + machine.thread_count; t++) {
+        if (t->status == ASLEEP && t->waits_for == word && (t->groups & groups)) {
+            t->status = RUNNABLE;
+            machine.relayed += t->groups == groups;
+            driver_woken(t);
+        }
+    }
+}
+
+static void take(void *word)
+{
+    while (on_word(OR, word, 1, ACQUIRE))
+        machine_block(word);
+}
+
+static void give(void *word)
+{
+    on_word(STORE, word, 0, RELEASE);
+    machine_unblock(word);
+}
+
+void sys_lock_share(struct sys_lock *lock)
+{
+    (void)lock;
+}
+
+bool sys_lock(struct sys_lock *lock)
+{
+    driver_call("lock", lock, CALLER);
+    take(lock);
+    return false;
+}
+
+/* A thread that is stopped just before this differs from one stopped just after only in holding
+ * others up, so the driver is not asked. */
+void sys_unlock(struct sys_lock *lock)
+{
+    give(lock);
+}
+
+void sys_once(struct sys_once *once, void (*function)(void))
+{
+    enum { STARTED = 1, DONE = 2 };
+    if (machine_peek(once, 4) == 0) {
+        on_word(STORE, once, STARTED, RELAXED);
+        function();
+        on_word(STORE, once, DONE, RELEASE);
+        machine_unblock(once);
+    }
+    while (on_word(LOAD, once, 0, ACQUIRE) != DONE)
+        machine_block(once);
+}
+
+void sys_rcu_read_lock(void)
+{
+    driver_call("RCU read lock", NULL, CALLER);
+    machine.current->read_depth++;
+    on_word(LOAD, &machine.grace[0], 0, ACQUIRE);
+}
+
+void sys_rcu_read_unlock(void)
+{
+    struct thread *self = machine.current;
+    on_word(ADD, &machine.grace[1], 1, RELEASE);
+    if (--self->read_depth == 0) {
+        self->sections_done++;
+        machine_unblock(&self->sections_done);
+    }
+}
+
+void sys_rcu_synchronize(void)
+{
+    driver_call("RCU grace period", NULL, CALLER);
+    machine.grace_periods++;
+    on_word(ADD, &machine.grace[0], 1, RELEASE);
+    unsigned needed[MACHINE_THREADS];
+    unsigned count = machine.thread_count;
+    for (unsigned i = 0; i < count; i++)
+        needed[i] = machine_threads[i].sections_done + (machine_threads[i].read_depth > 0);
+    for (unsigned i = 0; i < count; i++)
+        while (machine_threads[i].sections_done < needed[i])
+            machine_block(&machine_threads[i].sections_done);
+    on_word(LOAD, &machine.grace[1], 0, ACQUIRE);
+}
+
+unsigned sys_cpu_current(void)
+{
+    return machine.current->cpu;
+}
+
+unsigned sys_cpu_count(void)
+{
+    return machine.cpus;
+}
+
+double sys_cpu_quota(void)
+{
+    return machine.quota > 0 ? machine.quota : (double)INFINITY;
+}
+
+int sys_thread_id(void)
+{
+    return FIRST_THREAD_ID + (int)machine.current->id;
+}
+
+bool sys_on_thread_exit(void (*function)(void))
+{
+    machine.current->exit_hook = function;
+    return true;
+}
+
+void sys_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+{
+    (void)before, (void)in_parent, (void)in_child;
+}
+
+const char *sys_getenv(const char *name)
+{
+    return machine.setting[0] && strcmp(name, machine.setting[0]) == 0 ? machine.setting[1] : NULL;
+}
+
+void sys_write_stderr(const char *text, size_t length)
+{
+    (void)text, (void)length;
+    machine.reports++;
+}
+
+bool sys_fd_is_open(int fd)
+{
+    return fd >= 0;
+}
+
+void sys_eventfd_post(int fd)
+{
+    (void)fd;
+    machine.eventfd_posts++;
+}

@@ -1,0 +1,97 @@
+/* The only scenario file that looks inside the library. */
+#include "scenarios/team.h"
+
+#include "core/phaser.h"
+
+struct team team;
+
+static phaser_t *children[MOST_MEMBERS];
+static int child_count;
+static int64_t done[MOST_ROUNDS][MOST_MEMBERS];
+
+phaser_t *team_add_child(phaser_t *parent, int parties)
+{
+    phaser_t **child = &children[child_count++];
+    always(phaser_create(child, parties, &(phaser_options_t){.parent = parent}) == 0);
+    return *child;
+}
+
+void team_create_empty(int size, enum shape shape, phaser_options_t options)
+{
+    team.size = size;
+    team.first_phase = LAST_PHASE;
+    always(phaser_create(&team.root, 0, &options) == 0);
+    sys_store(&team.root->block->state, state_start(LAST_PHASE, 0), RELAXED);
+    phaser_t *child = shape == TIERED ? team_add_child(team.root, 0) : team.root;
+    for (int member = 0; member < size; member++)
+        team.at[member] = member < size - 1 ? child : team.root;
+}
+
+void team_create(int size, enum shape shape, phaser_options_t options)
+{
+    team_create_empty(size, shape, options);
+    for (int member = 0; member < size; member++)
+        always(phaser_register(team.at[member]) == phase_of(0));
+}
+
+void team_join(int member, phaser_mode_t mode)
+{
+    always(phaser_join(team.at[member], mode, &team.handle[member]) == phase_of(0));
+}
+
+void team_start(void (*function)(int member))
+{
+    for (int member = 0; member < team.size; member++)
+        spawn(function, member, (unsigned)member);
+}
+
+void team_destroy(void)
+{
+    join_all();
+    always(phaser_destroy(team.root) == 0);
+    for (int i = 0; i < child_count; i++)
+        always(phaser_destroy(children[i]) == 0);
+}
+
+int phase_of(int round)
+{
+    return (int)(((uint32_t)team.first_phase + (uint32_t)round) & PHASE_MASK);
+}
+
+int round_of(int phase)
+{
+    always(phase >= 0);
+    return (int)phases_between((uint32_t)team.first_phase, (uint32_t)phase);
+}
+
+void work(int member, int round)
+{
+    always(round < MOST_ROUNDS);
+    done[round][member] = 1;
+}
+
+void expect_work(int member, int round)
+{
+    bool released_early = !done[round][member];
+    always(!released_early);
+}
+
+void expect_all_work(int round)
+{
+    for (int member = 0; member < team.size; member++)
+        expect_work(member, round);
+}
+
+void meet(int member, int round)
+{
+    work(member, round);
+    phaser_party_t *handle = team.handle[member];
+    int next = handle ? phaser_next(handle) : phaser_arrive_and_await(team.at[member]);
+    always(next == phase_of(round + 1));
+    expect_all_work(round);
+}
+
+size_t count_notices(int round)
+{
+    return stack_count_notices(&team.root->stacks[phase_of(round) & 1]);
+}

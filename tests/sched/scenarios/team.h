@@ -1,0 +1,64 @@
+/* What the scenarios share: one tree, and a record of the work that precedes each arrival. */
+#ifndef SCENARIOS_TEAM_H
+#define SCENARIOS_TEAM_H
+
+#include "explorer/scenario.h"
+
+#include <phaser.h>
+
+enum { MOST_MEMBERS = 4, MOST_ROUNDS = 6, LAST_PHASE = INT32_MAX };
+
+extern struct team {
+    int size;
+    int first_phase;
+    phaser_t *root;
+    phaser_t *at[MOST_MEMBERS]; /* where each member arrives */
+    phaser_party_t *handle[MOST_MEMBERS];
+    int result[MOST_MEMBERS]; /* for a member to leave to the scenario */
+} team;
+
+enum shape {
+    FLAT,
+    TIERED /* the last member is on the root, and the others share a child */
+};
+
+#define ANY_SHAPE ((enum shape)any_of(2))
+#define PASSIVE ((phaser_options_t){.wait_policy = PHASER_POLICY_PASSIVE})
+#define ADAPTIVE ((phaser_options_t){0})
+
+/* Makes the phasers, with no parties. The first phase is the last before the wrap to 0. */
+void team_create_empty(int size, enum shape shape, phaser_options_t options);
+
+/* Also registers an anonymous party for each member. */
+void team_create(int size, enum shape shape, phaser_options_t options);
+
+/* Joins a member, and keeps its handle. */
+void team_join(int member, phaser_mode_t mode);
+
+/* A child of `parent` that team_destroy() also destroys. */
+phaser_t *team_add_child(phaser_t *parent, int parties);
+
+/* Starts a thread for each member, on a CPU of its own. */
+void team_start(void (*function)(int member));
+
+/* Waits for all threads, and destroys the phasers. */
+void team_destroy(void);
+
+/* Rounds count phases from the first. */
+int phase_of(int round);
+int round_of(int phase);
+
+/* A plain write, for a member to make before it arrives in `round`. */
+void work(int member, int round);
+
+/* Fails on an early release, and on a race if the write is not ordered before the caller. */
+void expect_work(int member, int round);
+void expect_all_work(int round);
+
+/* Works, meets the others, and checks the result. */
+void meet(int member, int round);
+
+/* How many notices are pending, by the walk that reports make. */
+size_t count_notices(int round);
+
+#endif
