@@ -1,7 +1,8 @@
+/* Every load here is RELAXED: a report acts on nothing that these words publish. */
 #include "inspect/absent.h"
 
 #include "core/lifetime.h"
-#include "party/roster.h"
+#include "inspect/regulars.h"
 
 struct search {
     const phaser_t *root;
@@ -10,15 +11,24 @@ struct search {
     void *context;
 };
 
-/* Every load here is RELAXED: a report acts on nothing that these words publish. */
+const char *seat_name(const struct seat *seat)
+{
+    return seat->name.capacity ? buffer_data(&seat->name) : "";
+}
+
+static uint32_t phase_before(uint32_t phase)
+{
+    return (phase - 1) & PHASE_MASK;
+}
 
 static struct absentee absentee_in(const struct seat *seat, const phaser_t *p)
 {
     return (struct absentee){
         .phaser = p,
-        .name = seat->name.capacity ? buffer_data(&seat->name) : "",
+        .name = seat_name(seat),
         .count = 1,
         .thread_id = sys_load(&seat->thread_id, RELAXED),
+        .process_id = sys_load(&seat->process_id, RELAXED),
     };
 }
 
@@ -39,28 +49,44 @@ static unsigned search_seats(const struct search *search, const phaser_t *p)
             continue; /* it has done its part, which is about to be delivered */
         struct absentee absentee = absentee_in(seat, p);
         absentee.kind = ABSENT_HANDLE;
-        absentee.phase = (search->phase - 1) & PHASE_MASK;
+        absentee.phase = phase_before(search->phase);
+        absentee.is_new = seat->joined == search->phase;
         search->function(&absentee, search->context);
     }
     return due;
 }
 
-/* Anonymous parties are what is left of the unarrived, after seats and children. */
-static void search_phaser(const struct search *search, const phaser_t *p)
+/* Anonymous parties are what is left of the unarrived, after seats and children. Returns whether
+ * there are any. */
+static bool search_phaser(const struct search *search, const phaser_t *p)
 {
     unsigned others = search_seats(search, p);
     if (!(sys_load(&p->block->duties, RELAXED) & HAD_ANONYMOUS))
-        return;
+        return false;
     list_for_each (link, &p->children)
         others += state_unarrived(core_state(container_of(link, phaser_t, sibling))) > 0;
     state_t state = core_state(p);
     if (state_phase(state) != search->phase || state_unarrived(state) <= others)
-        return;
+        return false;
     struct absentee absentee = {
         .kind = ABSENT_ANONYMOUS,
         .phaser = p,
         .name = "",
         .count = state_unarrived(state) - others,
+    };
+    search->function(&absentee, search->context);
+    return true;
+}
+
+static void suspect_thread(int thread_id, void *context)
+{
+    const struct search *search = context;
+    struct absentee absentee = {
+        .kind = ABSENT_THREAD,
+        .phaser = search->root,
+        .name = "",
+        .thread_id = thread_id,
+        .phase = phase_before(search->phase),
     };
     search->function(&absentee, search->context);
 }
@@ -85,8 +111,11 @@ void absent_for_each(const phaser_t *root, uint32_t phase,
                      void (*function)(const struct absentee *absentee, void *context),
                      void *context)
 {
-    const struct search search = {root, phase, function, context};
+    struct search search = {root, phase, function, context};
+    bool anonymous = false;
     for (const phaser_t *p = root; p; p = core_walk(root, p))
-        search_phaser(&search, p);
+        anonymous |= search_phaser(&search, p);
+    if (anonymous && root->observation)
+        regulars_last_seen_at(root, phase_before(phase), suspect_thread, &search);
     search_laggards(&search);
 }

@@ -1,6 +1,4 @@
-/* The report on a tree: one line for the phaser, and one for each absentee. */
-#include "inspect/absent.h"
-#include "inspect/text.h"
+#include "inspect/describe.h"
 
 #include <phaser/inspect.h>
 
@@ -32,10 +30,23 @@ static void add_counts(struct text *text, const phaser_t *p, state_t state)
              state_parties(state), state_parties(state) - state_unarrived(state));
 }
 
-static void add_absentee(const struct absentee *absentee, void *context)
+uint32_t describe_phaser(struct text *text, const phaser_t *p)
 {
-    struct text *text = context;
-    text_add(text, "\n  %s: ", absentee->kind == ABSENT_LAGGARD ? "behind" : "not arrived");
+    state_t state = core_state(p);
+    add_counts(text, p, state);
+    if (p->parent) {
+        text_add(text, " under ");
+        add_counts(text, p->root, core_state(p->root));
+    }
+    if (state_terminated(state))
+        add_ending(text, p);
+    else if (state_closed(core_state(p->root)))
+        text_add(text, " advancing");
+    return state_phase(state);
+}
+
+static void add_party(struct text *text, const struct absentee *absentee)
+{
     if (absentee->kind == ABSENT_ANONYMOUS)
         text_add(text, "%u anonymous %s", absentee->count,
                  plural(absentee->count, "party", "parties"));
@@ -47,13 +58,40 @@ static void add_absentee(const struct absentee *absentee, void *context)
         text_add(text, " of ");
         text_phaser(text, absentee->phaser->name, absentee->phaser);
     }
-    if (absentee->kind == ABSENT_LAGGARD)
-        text_add(text, ", thread %d, yet to wait for phase %u", absentee->thread_id,
-                 absentee->phase);
-    else if (absentee->kind == ABSENT_HANDLE && absentee->phase == PHASE_MASK)
-        text_add(text, ", joined by thread %d, no arrival yet", absentee->thread_id);
-    else if (absentee->kind == ABSENT_HANDLE)
-        text_add(text, ", thread %d, last phase %u", absentee->thread_id, absentee->phase);
+}
+
+void describe_absentee(struct text *text, const struct absentee *absentee)
+{
+    if (absentee->kind == ABSENT_THREAD) {
+        text_add(text, "\n  not seen again: ");
+    } else {
+        text_add(text, "\n  %s: ", absentee->kind == ABSENT_LAGGARD ? "behind" : "not arrived");
+        add_party(text, absentee);
+        if (absentee->kind == ABSENT_ANONYMOUS)
+            return;
+        text_add(text, ", ");
+    }
+    text_add(text, "%sthread %d", absentee->is_new ? "joined by " : "", absentee->thread_id);
+    if (absentee->process_id)
+        text_add(text, " of process %d", absentee->process_id);
+    if (absentee->is_new)
+        text_add(text, ", no arrival yet");
+    else if (absentee->kind == ABSENT_LAGGARD)
+        text_add(text, ", yet to wait for phase %u", absentee->phase);
+    else
+        text_add(text, ", last phase %u", absentee->phase);
+}
+
+void describe_notices(struct text *text, const phaser_t *root)
+{
+    size_t notices = stack_count_notices(&root->stacks[0]) + stack_count_notices(&root->stacks[1]);
+    if (notices > 0)
+        text_add(text, "\n  %zu %s pending", notices, plural(notices, "notice", "notices"));
+}
+
+static void add_absentee(const struct absentee *absentee, void *text)
+{
+    describe_absentee(text, absentee);
 }
 
 int phaser_describe(const phaser_t *p, char *buffer, size_t size)
@@ -63,19 +101,11 @@ int phaser_describe(const phaser_t *p, char *buffer, size_t size)
     struct text text = {.buffer = buffer, .size = size};
     phaser_t *root = p->root;
     core_lock(root);
-    state_t state = core_state(p);
-    add_counts(&text, p, state);
-    if (p->parent) {
-        text_add(&text, " under ");
-        add_counts(&text, root, core_state(root));
-    }
-    if (state_terminated(state))
-        add_ending(&text, p);
-    if (root->company || !list_empty(&root->children))
-        absent_for_each(root, state_phase(state), add_absentee, &text);
+    uint32_t phase = describe_phaser(&text, p);
+    /* Otherwise the first line has said all that is known. */
+    if (root->company || !list_empty(&root->children) || root->observation)
+        absent_for_each(root, phase, add_absentee, &text);
     core_unlock(root);
-    size_t notices = stack_count_notices(&root->stacks[0]) + stack_count_notices(&root->stacks[1]);
-    if (notices > 0)
-        text_add(&text, "\n  %zu %s pending", notices, plural(notices, "notice", "notices"));
+    describe_notices(&text, root);
     return text.length < INT_MAX ? (int)text.length : INT_MAX;
 }

@@ -1,5 +1,8 @@
 #include "inspect/text.h"
 
+#include "sys/io.h"
+#include "sys/memory.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -66,4 +69,45 @@ void text_phaser(struct text *text, const char *name, const void *address)
         text_quote(text, name);
     else
         text_add(text, "%p", address);
+}
+
+/* In integers, because printf writes the point by the program's locale. */
+void text_duration(struct text *text, int width, uint64_t ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    uint64_t scale = 1;
+    for (; ns / scale >= 1000 && scale < SECOND; scale *= 1000)
+        unit++;
+    unsigned long long whole = ns / scale;
+    unsigned hundredths = (unsigned)(ns % scale * 100 / scale);
+    char figure[40];
+    if (whole >= 100 || unit == 0)
+        (void)snprintf(figure, sizeof figure, "%llu %s", whole, units[unit]);
+    else if (whole >= 10)
+        (void)snprintf(figure, sizeof figure, "%llu.%u %s", whole, hundredths / 10, units[unit]);
+    else
+        (void)snprintf(figure, sizeof figure, "%llu.%02u %s", whole, hundredths, units[unit]);
+    text_add(text, "%*s", width, figure);
+}
+
+void text_print(void (*write)(struct text *text, void *context), void *context)
+{
+    char small[1024]; /* holds the usual report, and fits on the smallest stack */
+    char *large = NULL;
+    struct text text = {.buffer = small, .size = sizeof small};
+    for (write(&text, context); text.length >= text.size; write(&text, context)) {
+        size_t size = 2 * text.length;
+        char *larger = sys_alloc(size, 1);
+        if (!larger) {
+            text.length = text.size;
+            text.buffer[text.length - 1] = '\n';
+            break;
+        }
+        sys_free(large);
+        large = larger;
+        text = (struct text){.buffer = large, .size = size};
+    }
+    sys_write_stderr(text.buffer, text.length);
+    sys_free(large);
 }

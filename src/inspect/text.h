@@ -20,6 +20,13 @@ void text_quote(struct text *text, const char *name);
 /* `phaser "name"`, or without a name its address, which is also what the probes give. */
 void text_phaser(struct text *text, const char *name, const void *address);
 
+/* A time to three figures, such as "12.5 ms", padded on the left to `width`. */
+void text_duration(struct text *text, int width, uint64_t ns);
+
+/* Prints what `write` produces to standard error in one piece, so that reports do not mingle.
+ * `write` runs again if it needs more room. Without memory, the report is cut short. */
+void text_print(void (*write)(struct text *text, void *context), void *context);
+
 static inline const char *plural(uint64_t count, const char *one, const char *many)
 {
     return count == 1 ? one : many;
