@@ -3,6 +3,7 @@
 #include "machine/machine.h"
 #include "sys/futex.h"
 #include "sys/io.h"
+#include "sys/life.h"
 #include "sys/lock.h"
 #include "sys/rcu.h"
 
@@ -141,6 +142,21 @@ double sys_cpu_quota(void)
 int sys_thread_id(void)
 {
     return FIRST_THREAD_ID + (int)machine.current->id;
+}
+
+bool sys_thread_has_exited(int thread_id)
+{
+    return machine_threads[thread_id - FIRST_THREAD_ID].status == FINISHED;
+}
+
+int sys_own_process_id(void)
+{
+    return FIRST_THREAD_ID;
+}
+
+void sys_on_process_exit(void (*function)(void))
+{
+    (void)function;
 }
 
 bool sys_on_thread_exit(void (*function)(void))
