@@ -32,8 +32,9 @@ void core_terminate(phaser_t *root, phaser_reason_t reason, int code)
     uint64_t none = 0;
     sanitizer_release(core_sanitizer_tag(root, 0));
     /* Win or lose, a reason is there before our write to the state publishes it. RELEASE: a
-     * callback's verdict vouches for the phase's reduction; see combine_outlived(). */
-    sys_cas(&block->ending, &none, (uint64_t)(uint32_t)code << 32 | reason, RELEASE, RELAXED);
+     * callback's verdict vouches for the phase's reduction; see combine_outlived(). ACQUIRE: a
+     * loser may terminate the state first, and must pass on what the winner wrote before. */
+    sys_cas(&block->ending, &none, (uint64_t)(uint32_t)code << 32 | reason, ACQ_REL, ACQUIRE);
     sys_or(&block->state, STATE_TERMINATED, SEQ_CST);
     core_release(root, 0);
     core_release(root, 1);
