@@ -157,7 +157,8 @@ PHASER_API int phaser_arrive_and_elect(phaser_t *p, bool *elected);
  *
  * Releases everyone who waits for the current phase with PHASER_TERMINATED, and makes later
  * arrivals and registrations return it. phaser_terminate_with() records @code for
- * phaser_termination(). Only the first reason is kept.
+ * phaser_termination(). Only the first reason is kept, and what its caller wrote before is visible
+ * to everyone who gets PHASER_TERMINATED.
  *
  * Return: 0 or PHASER_INVALID.
  */
