@@ -45,7 +45,11 @@ static inline void gate_wake(struct gate *gate, bool shared)
     if (likely(!(seen & 1U)) || !sys_cas(&gate->word, &seen, seen + 1, SEQ_CST, RELAXED))
         return;
     sys_store(&gate->waker_cpu, sys_cpu_current(), RELAXED);
-    sys_futex_wake(&gate->word, ~sys_load(&gate->relays, SEQ_CST), shared);
+    uint32_t skipped = sys_load(&gate->relays, SEQ_CST);
+    /* A relay that began after the gate was armed again knows nothing of this wake. */
+    if (skipped && sys_load(&gate->word, SEQ_CST) != seen + 1)
+        skipped = 0;
+    sys_futex_wake(&gate->word, ~skipped, shared);
 }
 
 /* Becomes the relay of `group`, if anyone sleeps and it has none. Returns the word as it was
