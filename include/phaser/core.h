@@ -81,7 +81,7 @@ typedef enum phaser_reason {
  * @phase: the final phase: every earlier one completed, and waits for this one get the error
  * @code: the code given to phaser_terminate_with(), or the id of the process that died, else 0
  */
-typedef struct phaser_termination {
+typedef struct phaser_ending {
     phaser_reason_t reason;
     int phase;
     int code;
