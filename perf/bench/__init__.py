@@ -1,0 +1,1 @@
+"""The benchmark's driver. scripts/bench builds the runners and starts it."""

@@ -1,0 +1,121 @@
+"""The report, in Markdown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from .case import Metric, duration
+from .contenders import CONTENDERS, OURS, PEERS
+from .results import Row, Verdict, mean_speedup
+from .samples import Sample, percentile
+from .suites import MEAN_SPEEDUP
+
+METRICS = {"wall": "wall", "cpu": "CPU", "overhead": "overhead"}
+
+
+def _table(title: str, header: list[str], body: list[list[str]]) -> str:
+    """Padded, to be read in a terminal too. Empty columns are left out."""
+    if not body:
+        return ""
+    columns = [column for column in zip(header, *body) if any(column[1:])]
+    widths = [max(map(len, column)) for column in columns]
+    lines = [[cell.ljust(width) for cell, width in zip(line, widths)] for line in zip(*columns)]
+    lines.insert(1, ["-" * width for width in widths])
+    return f"### {title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n"
+
+
+def _time(ns: float | None) -> str:
+    return "" if ns is None else duration(ns)
+
+
+def _cell(row: Row, name: str, metric: Metric | None) -> str:
+    time = _time(row.value(name, metric))
+    return time + "*" if time and name in row.borrowed else time
+
+
+def _judge(verdict: Verdict | None) -> str:
+    if verdict is None:
+        return ""
+    word = {None: "", True: " met (floor)" if verdict.by_floor else " met", False: " MISSED"}
+    return f"{verdict.ratio:.{2 if verdict.ratio < 10 else 0}f}x{word[verdict.met]}"
+
+
+def _names(rows: list[Row]) -> list[str]:
+    return [name for name in CONTENDERS if any(name in row.samples for row in rows)]
+
+
+def targets(rows: list[Row]) -> str:
+    """A line for each target: its first subject in full, then the other interfaces."""
+    body = []
+    for row in rows:
+        for target in row.case.targets:
+            judged = [(name, _judge(row.verdict(target, name))) for name in target.subjects]
+            judged = [(name, text) for name, text in judged if text]
+            best = row.best(target)
+            if judged and best:
+                first, rival = judged[0][0], best[1]
+                body.append([
+                    row.title, target.text, METRICS[target.metric or row.case.metric],
+                    f"{first} {_cell(row, first, target.metric)}",
+                    f"{rival} {_cell(row, rival, target.metric)}",
+                    _cell(row, target.floor, target.metric), judged[0][1],
+                    ", ".join(f"{name} {text}" for name, text in judged[1:])])
+    return _table("Targets", ["Case", "Target", "Time", "Ours", "Best rival", "Floor", "Speed-up",
+                              "Other interfaces"], body)
+
+
+def means(rows: list[Row]) -> str:
+    def cell(subject: str, peer: str) -> str:
+        ratio = mean_speedup(rows, subject, peer)
+        return _judge(Verdict(ratio, ratio >= MEAN_SPEEDUP, False) if ratio else None)
+
+    body = [[name, *(cell(name, peer) for peer in PEERS)] for name in OURS]
+    return _table(f"Geometric mean of the speed-ups (target: {MEAN_SPEEDUP}x against each)",
+                  ["Interface", *PEERS], [line for line in body if any(line[1:])])
+
+
+def grid(title: str, rows: list[Row], metric: Metric) -> str:
+    names = _names(rows)
+    return _table(title, ["Case", *names],
+                  [[row.title, *(_cell(row, name, metric) for name in names)] for row in rows])
+
+
+def overheads(rows: list[Row]) -> str:
+    rows = [row for row in rows if row.case.metric == "overhead"]
+    body = [[name, *(_cell(row, name, "overhead") for row in rows)]
+            for name in _names(rows) if name != CONTENDERS[name].bare]
+    return _table("Overhead per phase", ["Contender", *(row.title for row in rows)], body)
+
+
+def distributions(rows: list[Row]) -> str:
+    body = [[row.title if i == 0 else "", name, _cell(row, name, "wall"), _cell(row, name, "cpu"),
+             *(_time(percentile(row.samples[name], part)) for part in (0.5, 0.99, 0.999))]
+            for row in rows for i, name in enumerate(_names([row]))]
+    return _table("Time per phase", ["Case", "Contender", "Wall", "CPU", "p50", "p99", "p99.9"],
+                  body)
+
+
+def suite(name: str, rows: list[Row], complete: bool) -> str:
+    """`complete` says that every case ran, without which a mean over them would mislead."""
+    text = f"## {name.capitalize()}\n\n{targets(rows)}"
+    if name == "headline":
+        text += (means(rows) if complete else "") + overheads(rows)
+        shown = [Row(row.case, row.regime,
+                     {name: row.samples[name] for name in (*OURS, *PEERS) if name in row.samples},
+                     row.borrowed) for row in rows]
+        text += grid("Wall time per phase", shown, "wall") + grid("CPU time per phase", shown, "cpu")
+    else:
+        text += distributions(rows)
+    if any(row.borrowed for row in rows):
+        text += "\\* Too few samples in this regime: the median is over all regimes.\n\n"
+    return text
+
+
+def summary(rows: Iterable[Row], samples: list[Sample]) -> str:
+    verdicts = [row.verdict(target, name) for row in rows for target in row.case.targets
+                for name in target.subjects]
+    outcomes = [verdict.met for verdict in verdicts if verdict and verdict.met is not None]
+    notes = dict.fromkeys(
+        f"- {s.contender}{f' in {s.case}' if s.note.startswith('FAILED') else ''} {s.note}\n"
+        for s in samples if s.note)
+    return f"## Summary\n\n- {sum(outcomes)} of {len(outcomes)} case targets met\n" + "".join(notes)

@@ -1,0 +1,183 @@
+/* What happens between two barriers: the check, the timekeeping and the work.
+ *
+ * Legs are bounded by time. A team's first worker watches the clock, and names the last phase
+ * before it arrives there, so the barrier under test carries the news and all stop together. */
+#include "board.h"
+
+#include <math.h>
+#include <time.h>
+
+enum {
+    /* A check costs a cache miss, so after the first phases it is rare. */
+    CHECK_FIRST = 16,
+    CHECK_EVERY = 256,
+    /* Short phases share one reading of the clock. The stride also bounds a sudden collapse. */
+    CLOCK_GAP_NS = 20000,
+    MAX_STRIDE = 64,
+};
+
+struct worker {
+    struct bench_worker public;
+    struct order order;
+    struct seat *seat;
+    _Atomic int64_t *last; /* of this team and leg */
+    int64_t phase;         /* in this sample */
+    uint64_t value, random;
+    int orders_done, leg, placement;
+    int64_t start_phase, start_ns, start_cpu_ns; /* of this leg */
+    int64_t clock_phase, clock_ns, stride;       /* the next and the latest look at the clock */
+};
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int64_t bench_now(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static uint64_t scramble(uint64_t value)
+{
+    return value * 6364136223846793005U + 1442695040888963407U;
+}
+
+/* A chain of dependent multiplications: no memory, and nothing to overlap or optimise away. */
+__attribute__((noinline)) uint64_t bench_compute(uint64_t value, int64_t steps)
+{
+    while (steps-- > 0) {
+        value = scramble(value);
+        __asm__ volatile("" : "+r"(value));
+    }
+    return value;
+}
+
+void bench_work(struct bench_worker *worker)
+{
+    struct worker *w = (struct worker *)worker;
+    const struct order *order = &w->order;
+    int64_t steps = order->work;
+    if (order->spread) {
+        w->random = scramble(w->random);
+        steps += (int64_t)((w->random >> 32) * (uint64_t)order->spread >> 31) - order->spread;
+    }
+    if (order->late && (worker->id + 1 + order->rotates * w->phase) % bench_job.parties == 0)
+        steps += order->late;
+    w->value = bench_compute(w->value, steps);
+}
+
+static void keep_time(struct worker *w)
+{
+    int64_t now = bench_now(), gap = now - w->clock_ns;
+    if (w->leg == LEG_TRACED) {
+        if (w->public.id == 0 && w->phase > w->start_phase)
+            bench_board->histogram[(int)(log2((double)gap + 1) * BUCKETS_PER_OCTAVE)]++;
+    } else if (gap < CLOCK_GAP_NS && w->stride < MAX_STRIDE) {
+        w->stride += w->phase > w->start_phase ? w->stride : 0;
+    } else if (gap > (int64_t)4 * CLOCK_GAP_NS) {
+        w->stride = 1;
+    }
+    w->clock_ns = now;
+    w->clock_phase = w->phase + w->stride;
+    /* Relaxed: the coming barrier publishes it to the load in bench_next(). */
+    if (now - w->start_ns >= w->order.leg_ns[w->leg])
+        atomic_store_explicit(w->last, w->phase + 1, memory_order_relaxed);
+}
+
+static void begin_leg(struct worker *w, int leg)
+{
+    int first = w->public.team * bench_job.parties;
+    w->leg = leg;
+    w->last = &bench_board->seats[first].last[leg];
+    w->start_phase = w->phase;
+    w->clock_phase = w->public.id == first ? w->phase : -1;
+    w->stride = 1;
+    w->start_cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    w->start_ns = w->clock_ns = bench_now();
+}
+
+static bool begin_sample(struct worker *w)
+{
+    int id = w->public.id;
+    if (!bench_await_order(id, w->orders_done++))
+        return false;
+    w->order = bench_board->order;
+    w->phase = 0;
+    w->random = scramble((uint64_t)w->order.seed << 20 | (uint64_t)id) * 0x9e3779b97f4a7c15U;
+    if (w->placement != w->order.placement) {
+        w->placement = (int)w->order.placement;
+        bench_place(id, (enum placement)w->placement);
+    }
+    bench_probe(id, &bench_board->latency_ns[0]);
+    begin_leg(w, LEG_WARM);
+    return true;
+}
+
+__attribute__((noinline)) static bool end_leg(struct worker *w)
+{
+    if (w->leg == LEG_TIMED) {
+        w->seat->wall_ns = bench_now() - w->start_ns;
+        w->seat->cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - w->start_cpu_ns;
+        w->seat->phases = w->phase - w->start_phase;
+    }
+    if (w->leg + 1 < LEGS && w->order.leg_ns[w->leg + 1] > 0) {
+        begin_leg(w, w->leg + 1);
+        return true;
+    }
+    bench_probe(w->public.id, &bench_board->latency_ns[1]);
+    return begin_sample(w);
+}
+
+/* All relaxed: ordering these is the job of the barrier under test. */
+bool bench_next(struct bench_worker *worker)
+{
+    struct worker *w = (struct worker *)worker;
+    if (w->phase <= CHECK_FIRST || w->phase % CHECK_EVERY == 0) {
+        if (w->orders_done == 0 && !begin_sample(w))
+            return false;
+        _Atomic int64_t *arrived = &bench_board->seats[worker->watched].arrived;
+        if (atomic_load_explicit(arrived, memory_order_relaxed) < w->phase)
+            bench_fail("the barrier released a party before another had arrived");
+    }
+    if (w->phase >= atomic_load_explicit(w->last, memory_order_relaxed) && !end_leg(w))
+        return false;
+    if (w->phase == w->clock_phase)
+        keep_time(w);
+    bench_work(worker);
+    atomic_store_explicit(&w->seat->arrived, ++w->phase, memory_order_relaxed);
+    return true;
+}
+
+struct bench_worker *bench_enter(int thread)
+{
+    int id = bench_job.process * bench_job.threads + thread, parties = bench_job.parties;
+    unsigned long bytes = (unsigned long)bench_job.size * sizeof(double);
+    struct worker *w = bench_allocate(sizeof *w);
+    w->public = (struct bench_worker){.id = id,
+                                      .team = id / parties,
+                                      .watched = id - id % parties + (id + 1) % parties,
+                                      .in = bench_allocate(bytes),
+                                      .out = bench_allocate(bytes)};
+    w->seat = &bench_board->seats[id];
+    for (int i = 0; i < bench_job.size; i++)
+        w->public.in[i] = id;
+    return &w->public;
+}
+
+/* The two ends of the array change in each round, so a stale result shows. */
+void bench_contribute(struct bench_worker *worker)
+{
+    worker->round++;
+    worker->in[0] = worker->in[bench_job.size - 1] = worker->round + worker->id;
+}
+
+void bench_check_sum(const struct bench_worker *worker)
+{
+    double parties = bench_job.parties;
+    double sum = parties * worker->round + parties * (parties - 1) * 0.5;
+    if (worker->out[0] != sum || worker->out[bench_job.size - 1] != sum)
+        bench_fail("the reduction gave a wrong sum");
+}
