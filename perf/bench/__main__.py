@@ -6,6 +6,7 @@ import argparse
 import os
 import platform
 import re
+import signal
 import sys
 import time
 from dataclasses import replace
@@ -72,6 +73,7 @@ def run(arguments: argparse.Namespace, cases: list[Case], wanted: set[str]) -> l
     machine = Machine.measure(arguments.build.resolve())
     description = describe_machine(len(machine.cpus))
     found: list[Sample] = []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         for number, case in enumerate(cases, 1):
             names = [name for name in case.contenders if name in wanted]

@@ -105,7 +105,7 @@ def both_ways(cpus: int, case: Case, jdk: bool) -> Iterator[Case]:
 
 
 def calls(cpus: int) -> Iterator[Case]:
-    std = (level(("std::barrier",)),)
+    std = (level(("std::barrier",), ("phaser", "c++")),)
     by_hand = (level(("locked-list",)),)
     for feature, title, targets, jdk in (
         ("churn", "Registration churn", (), True),

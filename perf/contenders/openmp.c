@@ -13,16 +13,15 @@ static void barrier(struct bench_worker *w)
     }
 }
 
-/* To give every thread the result with the one barrier that ends `omp for`, three totals take
- * turns: while one is summed, the one before may still be read, and the one after is zeroed. A
- * reduction clause names a variable, hence the macros. */
-#define PRAGMA(text) _Pragma(#text)
-
+/* To give every thread the result with only the barrier that ends `omp for`, three totals take
+ * turns: while one is summed, the one before may still be read, and the one after is zeroed. */
 static alignas(BENCH_LINE) double sum0;
 static alignas(BENCH_LINE) double sum1;
 static alignas(BENCH_LINE) double sum2;
-static alignas(BENCH_LINE) double *sums0, *sums1, *sums2;
+static alignas(BENCH_LINE) double *sums[3];
 
+/* A scalar reduction names its variable, hence the macro. */
+#define PRAGMA(text) _Pragma(#text)
 /* clang-format off */
 #define SCALAR_ROUND(total, following)                                                             \
     if (!bench_next(w))                                                                            \
@@ -31,26 +30,14 @@ static alignas(BENCH_LINE) double *sums0, *sums1, *sums2;
     if (w->id == 0)                                                                                \
         (following) = 0;                                                                           \
     PRAGMA(omp for schedule(static) reduction(+ : total))                                          \
-    for (int t = 0; t < threads; t++)                                                              \
+    for (int t = 0; t < bench_job.threads; t++)                                                    \
         (total) += w->in[0];                                                                       \
     w->out[0] = (total);                                                                           \
-    bench_check_sum(w)
-
-#define ARRAY_ROUND(total, following)                                                              \
-    if (!bench_next(w))                                                                            \
-        return;                                                                                    \
-    bench_contribute(w);                                                                           \
-    memset((following) + from, 0, (to - from) * sizeof(double));                                   \
-    PRAGMA(omp for schedule(static) reduction(+ : total[:size])) /* NOLINT */                      \
-    for (int t = 0; t < threads; t++)                                                              \
-        add(total, w->in, size);                                                                   \
-    memcpy(w->out, total, size * sizeof(double));                                                  \
     bench_check_sum(w)
 /* clang-format on */
 
 static void reduce_scalar(struct bench_worker *w)
 {
-    int threads = bench_job.threads;
     for (;;) {
         SCALAR_ROUND(sum0, sum1);
         SCALAR_ROUND(sum1, sum2);
@@ -58,31 +45,32 @@ static void reduce_scalar(struct bench_worker *w)
     }
 }
 
-static void add(double *restrict total, const double *restrict in, size_t size)
+/* Not inlined, because GCC frees the private copy only when the function returns. */
+__attribute__((noinline)) static void add_array(double *total, const double *in, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        total[i] += in[i];
+#pragma omp for schedule(static) reduction(+ : total[:size])
+    for (int t = 0; t < bench_job.threads; t++)
+        for (size_t i = 0; i < size; i++)
+            total[i] += in[i];
 }
 
 static void reduce_array(struct bench_worker *w)
 {
-    int threads = bench_job.threads;
-    size_t size = (size_t)bench_job.size;
-    size_t from = size * (size_t)w->id / (size_t)threads;
-    size_t to = size * (size_t)(w->id + 1) / (size_t)threads;
-    for (;;) {
-        ARRAY_ROUND(sums0, sums1);
-        ARRAY_ROUND(sums1, sums2);
-        ARRAY_ROUND(sums2, sums0);
+    size_t size = (size_t)bench_job.size, threads = (size_t)bench_job.threads;
+    size_t from = size * (size_t)w->id / threads, to = size * (size_t)(w->id + 1) / threads;
+    for (int turn = 0; bench_next(w); turn = (turn + 1) % 3) {
+        bench_contribute(w);
+        memset(sums[(turn + 1) % 3] + from, 0, (to - from) * sizeof(double));
+        add_array(sums[turn], w->in, size);
+        memcpy(w->out, sums[turn], size * sizeof(double));
+        bench_check_sum(w);
     }
 }
 
 static void setup_sums(void)
 {
-    size_t bytes = (size_t)bench_job.size * sizeof(double);
-    sums0 = bench_allocate(bytes);
-    sums1 = bench_allocate(bytes);
-    sums2 = bench_allocate(bytes);
+    for (int turn = 0; turn < 3; turn++)
+        sums[turn] = bench_allocate((size_t)bench_job.size * sizeof(double));
 }
 
 static void allreduce(struct bench_worker *w)

@@ -72,11 +72,13 @@ void bench_work(struct bench_worker *worker)
 static void keep_time(struct worker *w)
 {
     int64_t now = bench_now(), gap = now - w->clock_ns;
+    if (w->leg == LEG_WARM && w->phase == 1)
+        w->start_ns = now; /* the first phase only waits for the team to wake */
     if (w->leg == LEG_TRACED) {
         if (w->public.id == 0 && w->phase > w->start_phase)
             bench_board->histogram[(int)(log2((double)gap + 1) * BUCKETS_PER_OCTAVE)]++;
-    } else if (gap < CLOCK_GAP_NS && w->stride < MAX_STRIDE) {
-        w->stride += w->phase > w->start_phase ? w->stride : 0;
+    } else if (gap < CLOCK_GAP_NS && w->stride < MAX_STRIDE && w->phase > w->start_phase) {
+        w->stride *= 2;
     } else if (gap > (int64_t)4 * CLOCK_GAP_NS) {
         w->stride = 1;
     }
