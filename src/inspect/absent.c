@@ -112,8 +112,8 @@ void absent_for_each(const phaser_t *root, uint32_t phase,
                      void *context)
 {
     struct search search = {root, phase, function, context};
-    bool anonymous = false;
-    for (const phaser_t *p = root; p; p = core_walk(root, p))
+    bool anonymous = search_phaser(&search, root);
+    for (const phaser_t *p = core_walk(root, root); p; p = core_walk(root, p))
         anonymous |= search_phaser(&search, p);
     if (anonymous && root->observation)
         regulars_last_seen_at(root, phase_before(phase), suspect_thread, &search);

@@ -241,7 +241,7 @@ START_TEST(it_is_safe_while_the_tree_runs_and_inside_on_advance)
     ck_assert_int_eq(phaser_create(&churn.root, 0, &options), 0);
     run_team(WORKERS + 1, churn_or_describe, &churn);
     ck_assert_int_eq(churn.wrong, 0);
-    ck_assert_int_ge(phaser_phase(churn.root), 2 * ROUNDS);
+    ck_assert_int_ge(phaser_phase(churn.root) / 2, ROUNDS);
     phaser_destroy(churn.root);
 }
 END_TEST
