@@ -14,7 +14,8 @@ typedef struct phaser_notice phaser_notice_t;
  *
  * @callback runs on a thread that is leaving a call on the tree, usually the last arriver. It may
  * make any call, even phaser_destroy(). Notices that it causes to fire run when it returns or
- * blocks, so a chain of callbacks does not grow the stack.
+ * blocks, so a chain of callbacks does not grow the stack. Notices that on_advance causes to fire
+ * are put off in the same way.
  *
  * If @out is not NULL it receives a handle, before the notice can fire. The caller must pass that
  * to phaser_notice_withdraw() in the end, whether or not it has fired.

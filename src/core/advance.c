@@ -6,6 +6,7 @@
 struct callout {
     phaser_t *root;
     const struct callout *outer;
+    bool was_in_callback;
     bool returned;
 };
 
@@ -52,6 +53,7 @@ bool core_in_callback(const phaser_t *p)
 static void callout_ends(const struct callout *callout)
 {
     *sys_local(innermost) = callout->outer;
+    sys_local(thread_queue)->in_callback = callout->was_in_callback;
     if (!callout->returned)
         core_terminate(callout->root, PHASER_REASON_EXCEPTION, 0);
 }
@@ -70,6 +72,9 @@ static bool callback_terminates(phaser_t *root, state_t closed)
 {
     struct callout callout ON_EXIT(callout_ends) = {.root = root, .outer = *sys_local(innermost)};
     *sys_local(innermost) = &callout;
+    /* Notices may make any call, so those that the callback causes wait until we have left. */
+    callout.was_in_callback = sys_local(thread_queue)->in_callback;
+    sys_local(thread_queue)->in_callback = true;
     sanitizer_acquire(core_sanitizer_tag(root, state_phase(closed)));
     bool terminates =
         root->on_advance((int)state_phase(closed), (int)state_parties(closed), root->context);

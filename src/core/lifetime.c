@@ -154,6 +154,8 @@ int phaser_destroy(phaser_t *p)
 {
     if (!p)
         return PHASER_INVALID;
+    if (!p->parent && core_in_callback(p))
+        return PHASER_DEADLOCK; /* also if the last arrival came through a child */
     int result = visits_drain(p);
     if (result < 0)
         return result;
