@@ -47,3 +47,14 @@ int printed(const char *part)
 {
     return occurrences(read_output(STDERR_FILENO), part);
 }
+
+const char *watch(void (*scenario)(void))
+{
+    return run_scenario("PHASER_WATCHDOG", "5ms", scenario);
+}
+
+void stall(phaser_t *p)
+{
+    for (int before = printed(REPORT); printed(REPORT) == before;)
+        phaser_await_for(p, phaser_phase(p), 10 * MILLISECOND, NULL);
+}

@@ -14,4 +14,13 @@ const char *run_scenario(const char *setting, const char *value, void (*scenario
 /* In the child: how often it has printed `part` so far. */
 int printed(const char *part);
 
+/* What each of the watchdog's reports starts with. */
+#define REPORT "libphaser: watchdog:"
+
+/* run_scenario() with a watchdog of a few milliseconds. */
+const char *watch(void (*scenario)(void));
+
+/* In the child: waits on `p` until one more report has been printed. */
+void stall(phaser_t *p);
+
 #endif
