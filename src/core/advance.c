@@ -14,8 +14,8 @@ static SYS_THREAD_LOCAL const struct callout *innermost;
 
 int core_end_code(const phaser_t *p)
 {
-    sanitizer_acquire(core_sanitizer_tag(p, 0));
-    sanitizer_acquire(core_sanitizer_tag(p, 1));
+    for (uint32_t phase = 0; sanitizer_listens() && phase < SANITIZER_TAGS; phase++)
+        sanitizer_acquire(core_sanitizer_tag(p, phase));
     /* RELAXED: the terminated state that the caller has seen published it. */
     uint32_t reason = (uint32_t)sys_load(&p->root_block->ending, RELAXED);
     return reason == PHASER_REASON_PEER_DIED ? PHASER_PEER_DIED : PHASER_TERMINATED;

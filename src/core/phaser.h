@@ -99,11 +99,13 @@ static inline state_t core_state(const phaser_t *p)
     return core_reconcile(p, sys_load(&p->block->state, ACQUIRE));
 }
 
-/* Where ThreadSanitizer is told about the arrivals at a phase. One address for all would hide races
- * between a thread that runs ahead and one that is slow to wake. */
+/* Where ThreadSanitizer is told about the arrivals at a phase. Phases that share an address hide
+ * races between a thread that runs that far ahead and one that is slow to wake. */
+enum { SANITIZER_TAGS = 16 }; /* a power of two, no more than CARGO_SIZE */
+
 static inline void *core_sanitizer_tag(const phaser_t *p, uint32_t phase)
 {
-    return &p->root_block->parity[phase & 1];
+    return &p->root_block->cargo[phase % SANITIZER_TAGS];
 }
 
 static inline void core_lock(phaser_t *p)

@@ -22,6 +22,8 @@ int phaser_termination(const phaser_t *p, phaser_termination_t *out)
     if (!p || !out)
         return PHASER_INVALID;
     state_t root = core_state(p->root);
+    if (sanitizer_listens())
+        phaser_phase(p); /* shows it the ordering that the load above gave */
     /* RELAXED: a terminated state published it. */
     uint64_t ending = state_terminated(root) ? sys_load(&p->root_block->ending, RELAXED) : 0;
     *out = (phaser_termination_t){

@@ -2,17 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-/* By syscall(), because write() is a cancellation point. */
+/* write() is a cancellation point, but ThreadSanitizer must see it to order an eventfd's reader. */
 static void write_all(int fd, const char *data, size_t length)
 {
     int saved = errno;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     while (length > 0) {
-        long written = syscall(SYS_write, fd, data, length);
+        ssize_t written = write(fd, data, length);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0)
@@ -20,6 +22,7 @@ static void write_all(int fd, const char *data, size_t length)
         data += written;
         length -= (size_t)written;
     }
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved;
 }
 

@@ -17,6 +17,8 @@
 
 __attribute__((weak, visibility("default"))) void __tsan_acquire(void *address);
 __attribute__((weak, visibility("default"))) void __tsan_release(void *address);
+__attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesBegin(const char *, int);
+__attribute__((weak, visibility("default"))) void AnnotateIgnoreWritesEnd(const char *, int);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static inline bool sanitizer_listens(void)
@@ -38,6 +40,19 @@ static inline void sanitizer_release(void *address)
 {
     if (sanitizer_listens())
         __tsan_release(address);
+}
+
+/* Between these it checks none of the thread's accesses, such as those of an intercepted call. */
+static inline void sanitizer_look_away(void)
+{
+    if (sanitizer_listens())
+        AnnotateIgnoreWritesBegin("", 0);
+}
+
+static inline void sanitizer_look_back(void)
+{
+    if (sanitizer_listens())
+        AnnotateIgnoreWritesEnd("", 0);
 }
 
 #endif
