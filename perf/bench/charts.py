@@ -9,7 +9,7 @@ from .case import duration
 from .contenders import CK, CONTENDERS, OURS
 from .results import Row
 
-WIDTH, PLOT_LEFT, PLOT_RIGHT, ROW_HEIGHT = 920, 400, 890, 32
+WIDTH, PLOT_LEFT, PLOT_RIGHT, ROW_HEIGHT, MARK_WIDTH = 920, 400, 890, 34, 11
 INK, FAINT, GRID, BAND = "#1f2328", "#656d76", "#d8dee4", "#f6f8fa"
 
 # Colours that differ for colour-blind readers too, each with a shape of its own.
@@ -57,8 +57,20 @@ def _legend(names: list[str], y: float) -> list[str]:
     parts, x = [], 26.0
     for mark in dict.fromkeys(MARKS.get(name, OTHER) for name in names):
         parts += [_mark(x, y - 4, mark), _text(x + 12, y, mark[0])]
-        x += 46 + 6.8 * len(mark[0])
+        x += 42 + sum(9.5 if letter.isupper() else 6.2 for letter in mark[0])
     return parts
+
+
+def _marks(places: dict[str, float], y: float) -> list[str]:
+    """Marks that would overlap are fanned out over the height of their line."""
+    groups: list[list[str]] = []
+    for name in sorted(places, key=places.__getitem__):
+        if not groups or places[name] - places[groups[-1][-1]] >= MARK_WIDTH:
+            groups.append([])
+        groups[-1].append(name)
+    return [_mark(places[name], y + (i - (len(group) - 1) / 2) * min(10, 28 / len(group)),
+                  MARKS.get(name, OTHER))
+            for group in groups for i, name in enumerate(group)]
 
 
 def _label(row: Row, y: float) -> list[str]:
@@ -90,19 +102,14 @@ def chart(rows: list[Row], machine: str) -> str | None:
               for y in range(top, bottom, 2 * ROW_HEIGHT)]
     steps = (1, 2, 5) if high - low < math.log(1000) else (1, 3)
     for tick in (step * 10.0**power for power in range(-4, 7) for step in steps):
-        if low <= math.log(tick) <= high:
+        if PLOT_LEFT + 12 <= place(tick) <= PLOT_RIGHT or tick == 1:
             colour, width = (INK, 1.5) if tick == 1 else (GRID, 1)
             parts += [_line(place(tick), top, bottom, colour, width),
                       _text(place(tick), top - 8, f"{tick:,g}×", 12, FAINT, centre)]
     for i, (row, ours, ratios) in enumerate(lines):
         y = top + ROW_HEIGHT * (i + 0.5)
         parts += [*_label(row, y), _text(PLOT_LEFT - 14, y + 4, duration(ours), 13, INK, right)]
-        last, side = -math.inf, 0
-        for name in sorted(ratios, key=ratios.__getitem__):  # marks that would overlap step aside
-            x = place(ratios[name])
-            side = (side + 1) % 3 if x - last < 9 else 0
-            parts.append(_mark(x, y + (0, -8, 8)[side], MARKS.get(name, OTHER)))
-            last = x
+        parts += _marks({name: place(ratio) for name, ratio in ratios.items()}, y)
     parts.append(_text(place(1), bottom + 20, "slower than libphaser →", 12, FAINT))
     height = bottom + 34
     return (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '

@@ -68,6 +68,10 @@ class Race:
                        cpu_ns=float(cpu), latency_before_ns=float(before),
                        latency_after_ns=float(after), histogram="".join(histogram).strip())
 
+    def _abandon_all(self) -> None:
+        for runner in self._runners.values():
+            runner.abandon()
+
     def run(self, blanks: list[Sample]) -> list[Sample]:
         """Races the contenders that `blanks` name. One that fails keeps only a note."""
         case = self._case
@@ -81,7 +85,7 @@ class Race:
                 why = f"needs {contender.needs}" if contender.needs else "not built"
                 results[blank] = [replace(blank, note=f"skipped: {why}")]
         with contextlib.ExitStack() as stack:
-            stack.callback(lambda: [runner.abandon() for runner in self._runners.values()])
+            stack.callback(self._abandon_all)
             if (case.before or case.load).neighbours:
                 self._busy = stack.enter_context(neighbours(self._machine, CONTENDERS["bare"]))
             for number in range(case.rounds):

@@ -23,7 +23,7 @@ OPENMP = ("libgomp", "libomp")
 
 def dedicated(case: Case) -> Case:
     """One pinned thread a CPU, in many short samples: see regimes.py."""
-    return replace(case, placement="pinned", rounds=30, sample_ms=2)
+    return replace(case, placement="pinned", rounds=64, sample_ms=2)
 
 
 def headline(cpus: int) -> Iterator[Case]:
@@ -84,7 +84,7 @@ def imbalance(cpus: int) -> Iterator[Case]:
         label = f"{threads}-{duration(work).replace(' ', '')}"
         case = Case(f"uneven-{label}", f"{threads} threads, {duration(work)} of uneven work",
                     threads, (level(PEERS, ("phaser", "next", "drop-in")), twice_the_jdk(floor)),
-                    Load(work, imbalance=0.5), rounds=7, sample_ms=max(12, 10 * work / MS))
+                    Load(work, imbalance=0.5), sample_ms=max(15, 10 * work / MS))
         yield dedicated(case) if threads == cpus and work < 100 * US else case
     for teams, each in ((2, cpus), (5, 3)):
         yield Case(f"phasers-{teams}", f"{teams} phasers at once, {each} threads each",
@@ -101,7 +101,7 @@ def both_ways(cpus: int, case: Case, jdk: bool) -> Iterator[Case]:
     threads = odd_crowd(cpus)
     yield replace(case, name=f"{case.name}-crowded", title=f"{case.title}, {threads} threads",
                   threads=threads, targets=targets("floor-yield"), load=Load(500, imbalance=0.5),
-                  rounds=7, sample_ms=12)
+                  rounds=13, sample_ms=12)
 
 
 def calls(cpus: int) -> Iterator[Case]:
@@ -118,7 +118,8 @@ def calls(cpus: int) -> Iterator[Case]:
     ):
         yield from both_ways(cpus, Case(feature, title, cpus, targets, feature=feature), jdk)
     for depth in 1, 2, 3, 4:
-        case = Case(f"tiers-{depth}", f"Tree of depth {depth}", cpus, (), feature="tiers", size=depth)
+        case = Case(f"tiers-{depth}", f"Tree of depth {depth}", cpus, (), feature="tiers",
+                    size=depth)
         yield from both_ways(cpus, case, jdk=True)
     for name, title, threads in (("create", "alone", 1), ("create-team", "in a team", cpus)):
         yield dedicated(Case(name, f"Create, one phase, destroy, {title}", threads,
@@ -135,7 +136,7 @@ def handles(cpus: int) -> Iterator[Case]:
     scalar = Case("allreduce-1", "Allreduce of 1 double", cpus,
                   (Target("2x", ours, OPENMP, 2),), Load(0), feature="allreduce")
     alone, crowded = both_ways(cpus, scalar, jdk=False)
-    yield replace(alone, rounds=60)
+    yield replace(alone, rounds=120)
     yield replace(crowded, targets=(level(OPENMP, ours),))
     for size in 8, 100, 4096, 65536, 1_000_000:
         case = dedicated(replace(scalar, name=f"allreduce-{size}", size=size,
@@ -183,9 +184,9 @@ def processes(cpus: int) -> Iterator[Case]:
     ahead = (Target("ahead of pthread", ours, ("pthread",), 1),)
     barrier = Case("shared", "Barrier, one process per core", 1, twice, Load(0), feature="shared",
                    processes=cpus, also=("pthread",), percentiles=True)
-    yield replace(dedicated(barrier), rounds=80)
+    yield replace(dedicated(barrier), rounds=160)
     yield replace(dedicated(barrier), name="shared-allreduce", feature="allreduce", also=(),
-                  title="Allreduce of 1 double, one process per core", rounds=80)
+                  title="Allreduce of 1 double, one process per core", rounds=160)
     for count in cpus + 1, 4 * cpus:
         yield replace(barrier, name=f"shared-{count}", title=f"Barrier, {count} processes",
                       processes=count, targets=ahead, also=("MPI",), load=Load())
@@ -193,7 +194,7 @@ def processes(cpus: int) -> Iterator[Case]:
     ours, idiom, each = ("phaser_mpi",), ("MPI+OpenMP",), cpus // 2
     hybrid = Case("hybrid", "2 ranks, one thread per core", each, (level(idiom, ours),),
                   feature="allreduce", processes=2, percentiles=True)
-    yield replace(dedicated(hybrid), rounds=80)
+    yield replace(dedicated(hybrid), rounds=160)
     for threads in cpus, 2 * cpus + 1:
         yield replace(hybrid, name=f"hybrid-{threads}", title=f"2 ranks, {threads} threads each",
                       threads=threads, targets=(Target("2x", ours, idiom, 2),), sample_ms=40)

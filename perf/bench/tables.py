@@ -74,9 +74,9 @@ def means(rows: list[Row]) -> str:
                   ["Interface", *PEERS], [line for line in body if any(line[1:])])
 
 
-def grid(title: str, rows: list[Row], metric: Metric) -> str:
-    names = _names(rows)
-    return _table(title, ["Case", *names],
+def grid(rows: list[Row], metric: Metric) -> str:
+    names = [name for name in _names(rows) if name in OURS + PEERS]
+    return _table(f"Time per phase: {METRICS[metric]}", ["Case", *names],
                   [[row.title, *(_cell(row, name, metric) for name in names)] for row in rows])
 
 
@@ -100,10 +100,7 @@ def suite(name: str, rows: list[Row], complete: bool) -> str:
     text = f"## {name.capitalize()}\n\n{targets(rows)}"
     if name == "headline":
         text += (means(rows) if complete else "") + overheads(rows)
-        shown = [Row(row.case, row.regime,
-                     {name: row.samples[name] for name in (*OURS, *PEERS) if name in row.samples},
-                     row.borrowed) for row in rows]
-        text += grid("Wall time per phase", shown, "wall") + grid("CPU time per phase", shown, "cpu")
+        text += grid(rows, "wall") + grid(rows, "cpu")
     else:
         text += distributions(rows)
     if any(row.borrowed for row in rows):
