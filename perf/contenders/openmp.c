@@ -29,7 +29,7 @@ static alignas(BENCH_LINE) double *sums[3];
     bench_contribute(w);                                                                           \
     if (w->id == 0)                                                                                \
         (following) = 0;                                                                           \
-    PRAGMA(omp for schedule(static) reduction(+ : total))                                          \
+    PRAGMA(omp for schedule(static) reduction(+ : total)) /* NOLINT: a clause takes a name */      \
     for (int t = 0; t < bench_job.threads; t++)                                                    \
         (total) += w->in[0];                                                                       \
     w->out[0] = (total);                                                                           \
