@@ -56,6 +56,8 @@ static struct history *choose_write(struct history *latest, const struct operati
     unsigned count = 1;
     for (struct history *w = latest; count <= MOST_STALE && w->older && !hides_older(w, order);) {
         w = w->older;
+        if (options[count - 1]->value == w->value && count > 2)
+            count--; /* of many equal writes, the oldest orders least */
         if (!is_cas || w->value != operation->expected)
             options[count++] = w;
     }

@@ -1,7 +1,7 @@
 /* Decides which thread runs, keeps the virtual clock, and finds deadlocks and lost wake-ups.
  *
- * Left alone, a thread runs until it blocks, yields or ends. Each scenario runs both with spins
- * that hand over to the next thread, and with spins that run out. */
+ * Left alone, a thread runs until it blocks or ends. Each scenario runs both with spins that hand
+ * over to the next thread and with spins that run out, and likewise for yields. */
 #include "explorer/explorer.h"
 
 /* A pause is long, so that the default spin budget is two spin steps and not hundreds. */
@@ -11,12 +11,14 @@
 
 enum { MOST_STEPS = 200000 }; /* many times what any scenario needs */
 
+enum habit { UNDECIDED, KEEPS_RUNNING, HANDS_OVER };
+
 struct execution execution;
 
 static struct {
     const struct scenario *scenario;
     int64_t now_ns;
-    enum { UNDECIDED, SPINS_RUN_OUT, SPINS_HAND_OVER } spins;
+    enum habit spins, yielding;
     bool busy_neighbour;
     bool relies_on_timers[THREADS];
     unsigned pauses, yields;
@@ -119,16 +121,21 @@ void driver_call(const char *name, const void *address, const void *code)
     trace(code, "%s %p", name, address);
 }
 
+static bool hands_over(enum habit *habit)
+{
+    if (*habit == UNDECIDED)
+        *habit = choose(FREE, 2) ? HANDS_OVER : KEEPS_RUNNING;
+    return *habit == HANDS_OVER;
+}
+
 void sys_cpu_relax(void)
 {
     run.now_ns += PAUSE_NS;
     run.pauses++;
     if (execution.repeating)
         return;
-    if (run.spins == UNDECIDED)
-        run.spins = choose(FREE, 2) ? SPINS_HAND_OVER : SPINS_RUN_OUT;
     trace(CALLER, "spins");
-    offer_switch(run.spins == SPINS_HAND_OVER);
+    offer_switch(hands_over(&run.spins));
     execution.repeating = true;
 }
 
@@ -136,7 +143,7 @@ void sys_cpu_yield(void)
 {
     run.yields++;
     trace(CALLER, "yields");
-    offer_switch(run.spins != SPINS_RUN_OUT);
+    offer_switch(hands_over(&run.yielding));
     run.now_ns += run.busy_neighbour ? TIME_SLICE_NS : YIELD_NS;
 }
 

@@ -20,10 +20,17 @@ SCENARIO(barrier_of_two_sleepers_reuses_its_gates, 2)
     team_destroy();
 }
 
-SCENARIO(barrier_of_three_holds_each_phase, 1)
+SCENARIO(barrier_of_three_sleepers_holds_each_phase, 1)
 {
-    team_create(3, ANY_SHAPE, any_of(2) ? ADAPTIVE : PASSIVE);
+    team_create(3, ANY_SHAPE, PASSIVE);
     team_start(meet_twice);
+    team_destroy();
+}
+
+SCENARIO(barrier_of_three_spinners_holds_each_phase, 0)
+{
+    team_create(3, ANY_SHAPE, ADAPTIVE);
+    team_start(meet_thrice);
     team_destroy();
 }
 

@@ -1,0 +1,135 @@
+/* A party destroys the phaser as soon as its own wait returns, while the others are leaving. */
+#include "scenarios/team.h"
+
+static _Atomic uint32_t peer_is_inside;
+
+static void meet_once(int member)
+{
+    meet(member, 0);
+}
+
+static void only_arrive(int member)
+{
+    work(member, 0);
+    always(phaser_arrive(team.at[member]) == phase_of(0));
+}
+
+SCENARIO(destroy_waits_for_a_peer_on_its_way_out, 2)
+{
+    team_create(2, FLAT, PASSIVE);
+    spawn(any_of(2) ? meet_once : only_arrive, 1, 1);
+    meet(0, 0);
+    always(phaser_destroy(team.root) == 0);
+}
+
+SCENARIO(destroy_waits_for_several_peers, 1)
+{
+    team_create(3, FLAT, any_of(2) ? ADAPTIVE : PASSIVE);
+    spawn(meet_once, 1, 1);
+    spawn(meet_once, 2, 2);
+    meet(0, 0);
+    always(phaser_destroy(team.root) == 0);
+}
+
+static void meet_and_destroy(int member)
+{
+    meet(member, 0);
+    always(phaser_destroy(team.at[member]) == 0);
+}
+
+SCENARIO(destroy_takes_parents_and_children_in_any_order, 1)
+{
+    team_create_empty(3, FLAT, PASSIVE);
+    always(phaser_register(team.root) == phase_of(0));
+    team.at[1] = team_add_child(team.root, 1);
+    team.at[2] = team_add_child(team.at[1], 1);
+    team_start(meet_and_destroy);
+}
+
+SCENARIO(destroy_frees_a_built_tree_and_its_handles, 1)
+{
+    phaser_options_t options = PASSIVE;
+    team.size = 3;
+    always(phaser_create_tree(&team.root, team.size, team.handle, &(phaser_shape_t){.fan_in = 2},
+                              &options) == 0);
+    spawn(meet_once, 1, 1);
+    spawn(meet_once, 2, 2);
+    meet(0, 0);
+    always(phaser_destroy(team.root) == 0);
+}
+
+static bool announce(void *context)
+{
+    (void)context;
+    event_set(&peer_is_inside);
+    return false;
+}
+
+static void wait_until_terminated(int member)
+{
+    always(phaser_arrive_and_await(team.at[member]) == PHASER_TERMINATED);
+}
+
+SCENARIO(destroy_is_refused_while_a_peer_is_blocked, 2)
+{
+    phaser_options_t options = PASSIVE;
+    options.progress = announce;
+    team_create(2, FLAT, options);
+    spawn(wait_until_terminated, 1, 1);
+    event_await(&peer_is_inside);
+    always(phaser_destroy(team.root) == PHASER_BUSY);
+    always(phaser_terminate(team.root) == 0);
+    always(phaser_destroy(team.root) == 0);
+}
+
+/* The peer has arrived, and may not yet have said that it is blocked. */
+SCENARIO(destroy_does_not_hang_on_a_peer_that_goes_on_to_block, 3)
+{
+    team_create(2, FLAT, PASSIVE);
+    spawn(wait_until_terminated, 1, 1);
+    if (phaser_arrived_parties(team.root) == 1) {
+        always(phaser_destroy(team.root) == PHASER_BUSY);
+        sometimes(machine.sleeps == 2);
+    }
+    always(phaser_terminate(team.root) == 0);
+    team_destroy();
+}
+
+static void terminate(int unused)
+{
+    (void)unused;
+    always(phaser_terminate(team.root) == 0);
+}
+
+SCENARIO(destroy_waits_for_the_terminator, 3)
+{
+    team_create(2, FLAT, PASSIVE);
+    spawn(terminate, 0, 1);
+    wait_until_terminated(0);
+    always(phaser_destroy(team.root) == 0);
+}
+
+/* A nested call records its visit on the stack. */
+static bool arrive_at_the_team(int phase, int parties, void *context)
+{
+    (void)phase, (void)parties, (void)context;
+    only_arrive(1);
+    return false;
+}
+
+static void arrive_from_a_callback(int unused)
+{
+    (void)unused;
+    phaser_t *outer;
+    always(phaser_create(&outer, 1, &(phaser_options_t){.on_advance = arrive_at_the_team}) == 0);
+    always(phaser_arrive(outer) == 0);
+    always(phaser_destroy(outer) == 0);
+}
+
+SCENARIO(destroy_waits_for_a_nested_call, 2)
+{
+    team_create(2, FLAT, PASSIVE);
+    spawn(arrive_from_a_callback, 0, 1);
+    meet(0, 0);
+    always(phaser_destroy(team.root) == 0);
+}

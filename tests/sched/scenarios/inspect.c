@@ -1,0 +1,118 @@
+/* Reports are safe while the phaser runs. */
+#include "scenarios/team.h"
+
+static void describe(void)
+{
+    char text[512];
+    always(phaser_describe(team.root, text, sizeof text) > 0);
+}
+
+static void meet_and_leave(int member)
+{
+    always(phaser_party_set_name(team.handle[member], "worker") == 0);
+    meet(member, 0);
+    always(phaser_leave(team.handle[member]) == 0);
+}
+
+static void start_handles(phaser_options_t options)
+{
+    team_create_empty(2, ANY_SHAPE, options);
+    team_join(0, PHASER_SIGNAL_WAIT);
+    team_join(1, PHASER_SIGNAL_WAIT);
+    team_start(meet_and_leave);
+}
+
+SCENARIO(inspect_describe_races_arrivals_and_departures, 1)
+{
+    start_handles(PASSIVE);
+    describe();
+    team_destroy();
+}
+
+static void come_and_go(int unused)
+{
+    (void)unused;
+    phaser_t *child;
+    phaser_party_t *party;
+    always(phaser_create(&child, 0, &(phaser_options_t){.parent = team.root}) == 0);
+    always(phaser_join(child, PHASER_SIGNAL_ONLY, &party) == phase_of(0));
+    always(phaser_signal(party) == phase_of(0) && phaser_signal(party) == phase_of(1));
+    always(phaser_destroy(child) == 0);
+}
+
+SCENARIO(inspect_describe_races_a_child_that_comes_and_goes, 2)
+{
+    team_create(1, FLAT, PASSIVE);
+    spawn(come_and_go, 0, 1);
+    describe();
+    team_destroy();
+}
+
+SCENARIO(inspect_statistics_are_read_while_parties_leave, 1)
+{
+    phaser_options_t options = PASSIVE;
+    options.statistics = true;
+    start_handles(options);
+    phaser_party_stats_t rows[4];
+    always(phaser_party_statistics(team.root, rows, 4) >= 0);
+    join_all();
+    phaser_stats_t stats;
+    always(phaser_statistics(team.root, &stats) == 0 && stats.phases == 1);
+    team_destroy();
+}
+
+static void set_watchdog(void)
+{
+    machine.setting[0] = "PHASER_WATCHDOG";
+    machine.setting[1] = "2ms";
+}
+
+static void meet_under_watch(int member)
+{
+    rely_on_timers();
+    meet(member, 0);
+}
+
+/* Returns once the watchdog's time has passed, with a little to spare. */
+static void outwait_the_watchdog(phaser_t *p, int phase)
+{
+    rely_on_timers();
+    always(phaser_await_for(p, phase, 3 * MILLISECOND, NULL) == PHASER_TIMED_OUT);
+}
+
+SCENARIO(inspect_watchdog_reports_a_phase_once, 1)
+{
+    set_watchdog();
+    team_create(2, ANY_SHAPE, PASSIVE);
+    spawn(meet_under_watch, 0, 1);
+    outwait_the_watchdog(team.root, phase_of(0));
+    meet(1, 0);
+    team_destroy();
+    always(machine.reports == 1);
+}
+
+static void meet_and_destroy(int member)
+{
+    meet(member, 0);
+    always(phaser_destroy(team.root) == 0);
+}
+
+static void stall_elsewhere(int unused)
+{
+    (void)unused;
+    phaser_t *stuck;
+    phaser_options_t options = PASSIVE;
+    always(phaser_create(&stuck, 1, &options) == 0);
+    outwait_the_watchdog(stuck, 0);
+    always(phaser_destroy(stuck) == 0);
+}
+
+SCENARIO(inspect_watchdog_looks_at_a_tree_that_is_destroyed, 2)
+{
+    set_watchdog();
+    team_create(2, FLAT, PASSIVE);
+    spawn(stall_elsewhere, 0, 1);
+    spawn(meet_and_destroy, 0, 2);
+    work(1, 0);
+    always(phaser_arrive(team.root) == phase_of(0));
+}

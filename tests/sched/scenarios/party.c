@@ -1,0 +1,209 @@
+/* Handles in each mode: signals ahead of the phase, lagging waiters, joining and leaving. */
+#include "scenarios/team.h"
+
+enum { PRODUCER, CONSUMER, THIRD };
+
+static int rounds;
+static int ring[3]; /* max_lead + 2 slots */
+
+static void meet_twice(int member)
+{
+    meet(member, 0);
+    meet(member, 1);
+}
+
+SCENARIO(party_handles_and_anonymous_parties_meet, 1)
+{
+    team_create_empty(3, ANY_SHAPE, PASSIVE);
+    team_join(0, PHASER_SIGNAL_WAIT);
+    always(phaser_register(team.at[1]) == phase_of(0));
+    team_join(2, PHASER_SIGNAL_WAIT);
+    team_start(meet_twice);
+    team_destroy();
+}
+
+static void produce(int member)
+{
+    for (int round = 0; round < rounds; round++) {
+        work(member, round);
+        always(phaser_signal(team.handle[member]) == phase_of(round));
+    }
+}
+
+static void produce_and_leave(int member)
+{
+    produce(member);
+    always(phaser_leave(team.handle[member]) == 0);
+}
+
+static void keep_pace(int member)
+{
+    for (int round = 0; round < rounds; round++)
+        meet(member, round);
+}
+
+SCENARIO(party_signals_ahead_all_count, 2)
+{
+    rounds = 3;
+    team_create_empty(2, ANY_SHAPE, PASSIVE);
+    team_join(PRODUCER, PHASER_SIGNAL_ONLY);
+    team_join(CONSUMER, PHASER_SIGNAL_WAIT);
+    spawn(produce, PRODUCER, 0);
+    keep_pace(CONSUMER);
+    team_destroy();
+}
+
+SCENARIO(party_leaves_with_signals_pending, 2)
+{
+    rounds = 2;
+    team_create_empty(2, ANY_SHAPE, PASSIVE);
+    team_join(PRODUCER, PHASER_SIGNAL_ONLY);
+    team_join(CONSUMER, PHASER_SIGNAL_WAIT);
+    spawn(produce_and_leave, PRODUCER, 0);
+    keep_pace(CONSUMER);
+    always(phaser_next(team.handle[CONSUMER]) == phase_of(rounds + 1));
+    always(phaser_registered_parties(team.root) == 1);
+    team_destroy();
+}
+
+static void follow(int member)
+{
+    for (int round = 0; round < rounds; round++) {
+        always(phaser_wait(team.handle[member]) == phase_of(round + 1));
+        expect_work(0, round);
+        expect_work(1, round);
+    }
+    always(phaser_wait(team.handle[member]) == PHASER_TERMINATED);
+}
+
+SCENARIO(party_that_only_waits_sees_each_phase_of_two_producers, 1)
+{
+    rounds = 3;
+    team_create_empty(3, ANY_SHAPE, PASSIVE);
+    team_join(0, PHASER_SIGNAL_ONLY);
+    team_join(1, PHASER_SIGNAL_ONLY);
+    team_join(THIRD, PHASER_WAIT_ONLY);
+    spawn(produce_and_leave, 0, 0);
+    spawn(produce_and_leave, 1, 1);
+    follow(THIRD);
+    team_destroy();
+}
+
+static void create_bounded(phaser_mode_t consumer)
+{
+    phaser_options_t options = PASSIVE;
+    options.max_lead = 1;
+    team_create_empty(2, FLAT, options);
+    team_join(PRODUCER, PHASER_SIGNAL_ONLY);
+    team_join(CONSUMER, consumer);
+}
+
+static void fill_ring(int member)
+{
+    for (int round = 0; round < rounds; round++) {
+        ring[round % 3] = round + 1;
+        always(phaser_signal(team.handle[member]) == phase_of(round));
+    }
+}
+
+SCENARIO(party_max_lead_protects_a_ring_buffer, 2)
+{
+    bool signals = any_of(2);
+    rounds = 4;
+    create_bounded(signals ? PHASER_SIGNAL_WAIT : PHASER_WAIT_ONLY);
+    spawn(fill_ring, PRODUCER, 1);
+    for (int round = 0; round < rounds; round++) {
+        always((signals ? phaser_next : phaser_wait)(team.handle[CONSUMER]) == phase_of(round + 1));
+        always(ring[round % 3] == round + 1);
+    }
+    team_destroy();
+}
+
+SCENARIO(party_max_lead_lets_go_when_the_waiter_leaves, 3)
+{
+    rounds = 2;
+    create_bounded(PHASER_WAIT_ONLY);
+    spawn(produce, PRODUCER, 1);
+    always(phaser_leave(team.handle[CONSUMER]) == 0);
+    team_destroy();
+}
+
+SCENARIO(party_max_lead_lets_go_when_the_phase_advances, 3)
+{
+    rounds = 2;
+    create_bounded(PHASER_WAIT_ONLY);
+    always(phaser_leave(team.handle[CONSUMER]) == 0);
+    always(phaser_register(team.root) == phase_of(0));
+    spawn(produce, PRODUCER, 1);
+    always(phaser_arrive(team.root) == phase_of(0));
+    team_destroy();
+}
+
+static void signal_until_terminated(int member)
+{
+    int result;
+    do
+        result = phaser_signal(team.handle[member]);
+    while (result >= 0);
+    always(result == PHASER_TERMINATED);
+}
+
+SCENARIO(party_max_lead_lets_go_on_termination, 3)
+{
+    create_bounded(PHASER_WAIT_ONLY);
+    spawn(signal_until_terminated, PRODUCER, 1);
+    always(phaser_terminate(team.root) == 0);
+    team_destroy();
+}
+
+static void visit_briefly(int mode)
+{
+    phaser_party_t *party;
+    int phase = phaser_join(team.at[1], (phaser_mode_t)mode, &party);
+    if (phase == PHASER_TERMINATED)
+        return;
+    int round = round_of(phase);
+    sometimes(round == 1);
+    if (mode != PHASER_WAIT_ONLY) {
+        always(phaser_signal(party) == phase_of(round));
+    } else if (round < rounds) {
+        always(phaser_wait(party) == phase_of(round + 1));
+        expect_work(0, round);
+    }
+    always(phaser_leave(party) == 0);
+}
+
+static void lead_the_phases(int member)
+{
+    for (int round = 0; round < rounds; round++) {
+        work(member, round);
+        always(phaser_next(team.handle[member]) == phase_of(round + 1));
+    }
+    always(phaser_leave(team.handle[member]) == 0);
+}
+
+SCENARIO(party_joins_and_leaves_in_each_mode_mid_run, 1)
+{
+    rounds = 2;
+    team_create_empty(3, TIERED, PASSIVE);
+    team.at[0] = team.root;
+    team_join(0, PHASER_SIGNAL_WAIT);
+    spawn(visit_briefly, (int)any_of(3), 1);
+    spawn(visit_briefly, PHASER_SIGNAL_ONLY, 2);
+    lead_the_phases(0);
+    team_destroy();
+}
+
+SCENARIO(party_destroy_waits_for_whoever_delivers_signals, 2)
+{
+    rounds = 2;
+    team_create_empty(2, TIERED, PASSIVE);
+    team_join(PRODUCER, PHASER_SIGNAL_ONLY);
+    always(phaser_register(team.root) == phase_of(0));
+    phaser_t *child = team.at[PRODUCER];
+    spawn(keep_pace, CONSUMER, 1);
+    (any_of(2) ? produce : produce_and_leave)(PRODUCER);
+    always(phaser_destroy(child) == 0);
+    join_all();
+    always(phaser_destroy(team.root) == 0);
+}
