@@ -90,7 +90,7 @@ static inline state_t state_advance(state_t state)
  * which arrival is last cannot be predicted, and a stall here lets a spinner take the line back. */
 static inline state_t state_advance_if_closed(state_t state)
 {
-    state_t closed = state_closed(state) & (state_parties(state) > 0);
+    state_t closed = (state_t)state_closed(state) & (state_parties(state) > 0);
     return (state + (-closed & (STATE_ONE_PHASE | state_parties(state)))) & ~STATE_TERMINATED;
 }
 
