@@ -1,8 +1,8 @@
 /* Moves a rank from one phase to the next. Whichever thread finds work becomes the driver for a
  * moment, and only the driver calls MPI.
  *
- * Between exchanges it calls MPI only when told that it may listen, so that under
- * MPI_THREAD_SERIALIZED the program has MPI to itself while its parties work. */
+ * Under MPI_THREAD_SERIALIZED the program has MPI to itself while its parties work, whatever the
+ * other ranks do, unless it asks for progress or termination. */
 #include "bridge.h"
 
 #include <stdlib.h>
@@ -108,9 +108,15 @@ static void conclude(phaser_mpi_t *p, const struct record *total)
     }
 }
 
+/* Whether the rank is done with this phase, and so with MPI. */
+static bool is_ready(const phaser_mpi_t *p)
+{
+    return p->closed != p->completed || p->request;
+}
+
 static bool owes_start(const phaser_mpi_t *p)
 {
-    return p->stage == GATHERING && (p->closed != p->completed || p->request);
+    return p->stage == GATHERING && is_ready(p);
 }
 
 static enum outcome start(phaser_mpi_t *p)
@@ -130,8 +136,11 @@ static enum outcome start(phaser_mpi_t *p)
 static bool step(phaser_mpi_t *p, bool may_listen)
 {
     enum stage stage = p->stage;
-    bool starts = stage == GATHERING && (owes_start(p) || p->exchange->hurry.raised);
-    if (!starts && stage != EXCHANGING && !(stage == GATHERING && may_listen))
+    bool ready = is_ready(p);
+    if (stage == ENDED || !(ready || may_listen || p->may_call_mpi_any_time))
+        return false;
+    bool starts = stage == GATHERING && (ready || p->exchange->hurry.raised);
+    if (stage == GATHERING && !starts && !may_listen)
         return false;
     enum outcome outcome = starts ? start(p) : exchange_poll(p->exchange);
     if (outcome == COMPLETE)

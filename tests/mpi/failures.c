@@ -1,0 +1,30 @@
+/* An MPI call fails on one rank. */
+#include "ranks.h"
+
+START_TEST(an_mpi_error_ends_every_rank_with_its_class)
+{
+    phaser_mpi_t *p = create();
+    phaser_mpi_party_t *party = join(p);
+    phaser_mpi_party_t *absent = join(p);
+    EXPECT_EQ(phaser_mpi_signal(absent), 0);
+    EXPECT_EQ(phaser_mpi_next(party), 1);
+    MPI_Barrier(MPI_COMM_WORLD);
+
+    /* Rank 0 never closes the phase, so it cannot complete anywhere. */
+    if (rank != 0)
+        phaser_mpi_leave(absent);
+    if (rank == 1)
+        *(_i ? &spy.fail_tests : &spy.fail_starts) = MPI_ERR_INTERN;
+    if (rank == 0)
+        WAIT_UNTIL(phaser_mpi_progress(p) == PHASER_TERMINATED);
+    EXPECT_EQ(phaser_mpi_next(party), PHASER_TERMINATED);
+    phaser_mpi_leave(party);
+    if (rank == 0)
+        phaser_mpi_leave(absent);
+    expect_end(p, (phaser_termination_t){PHASER_REASON_MPI_ERROR, 1, MPI_ERR_INTERN}, 1);
+}
+
+void add_failure_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, an_mpi_error_ends_every_rank_with_its_class, 0, 2);
+}

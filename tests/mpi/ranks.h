@@ -1,0 +1,58 @@
+/* What the MPI tests share. Every rank runs every test, in one process, in the same order. */
+#ifndef TESTS_MPI_RANKS_H
+#define TESTS_MPI_RANKS_H
+
+#include "support/test.h"
+
+#include <phaser/mpi.h>
+
+#include <stdatomic.h>
+
+enum { THREADS = 3 }; /* in a rank's team */
+
+extern int rank;
+extern int ranks;
+
+/* Check's assertions would leave the other ranks waiting. This one ends the job, from any thread.
+ */
+#define EXPECT_EQ(actual, expected)                                                                \
+    expect_equal((long long)(actual), (long long)(expected), #actual, __func__, __LINE__)
+#define EXPECT(condition) EXPECT_EQ(!!(condition), true)
+void expect_equal(long long actual, long long expected, const char *text, const char *function,
+                  int line);
+
+phaser_mpi_t *create(void); /* on all ranks */
+phaser_mpi_party_t *join(phaser_mpi_t *p);
+
+/* Joins THREADS parties, runs `body` on a thread for each, and has each leave afterwards. `id` is
+ * unique among all ranks' parties. */
+void run_parties(phaser_mpi_t *p, void (*body)(phaser_mpi_t *p, phaser_mpi_party_t *party, int id));
+
+/* Finishes, checks how the phaser ended, and destroys it. */
+void expect_end(phaser_mpi_t *p, phaser_termination_t expected, int expected_rank);
+void expect_all_left(phaser_mpi_t *p, int phase);
+
+/* Counters that all ranks share outside MPI, zeroed before each test. */
+enum { COUNTERS = 4 };
+extern _Atomic int *counters;
+
+/* The bridge's MPI calls, seen through the profiling interface. */
+struct spy {
+    _Atomic int collectives;   /* started */
+    _Atomic int calls;         /* those, and tests of requests */
+    _Atomic int overlaps;      /* calls made while another thread was in one */
+    _Atomic int fail_starts;   /* an error for collective calls to return, unless 0 */
+    _Atomic int fail_tests;    /* the same for tests of requests */
+    _Atomic int communicators; /* duplicated, less those freed */
+    _Atomic int messages;      /* sent, less those received */
+};
+extern struct spy spy;
+
+void add_lifetime_tests(TCase *tests);
+void add_low_level_tests(TCase *tests);
+void add_phase_tests(TCase *tests);
+void add_reduction_tests(TCase *tests);
+void add_termination_tests(TCase *tests, int level);
+void add_failure_tests(TCase *tests);
+
+#endif
