@@ -2,8 +2,6 @@
 #include "field/tour.h"
 #include "field/waiter.h"
 
-#include <limits.h>
-
 static int wait_then_honour_cancel(struct waiter *self)
 {
     self->result = call_await(self);
@@ -89,8 +87,8 @@ START_TEST(a_waiter_cancelled_inside_its_progress_hook_lets_go_of_phaser_and_tok
 }
 END_TEST
 
-/* ThreadSanitizer forgets a thread in the last round of destructors. */
-enum { ROUNDS = PTHREAD_DESTRUCTOR_ITERATIONS - 1, GENERATIONS = 40 };
+/* Of the four rounds of destructors, liburcu needs the third, and ThreadSanitizer the last. */
+enum { ROUNDS = 2, GENERATIONS = 40 };
 
 static pthread_key_t key;
 static bool calls_before_exit;
