@@ -126,7 +126,7 @@ public:
         : expected_(expected), completion_(std::move(completion))
     {
         if (expected < 0 || expected > max())
-            detail::fail(expected < 0 ? PHASER_INVALID : PHASER_TOO_MANY_PARTIES);
+            detail::throw_error(expected < 0 ? PHASER_INVALID : PHASER_TOO_MANY_PARTIES);
         if (!std::is_constant_evaluated())
             create();
     }

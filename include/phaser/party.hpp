@@ -146,7 +146,7 @@ public:
     [[nodiscard]] auto async_next(Executor schedule)
     {
         if (handle_ && mode_ != PHASER_SIGNAL_WAIT)
-            detail::fail(PHASER_INVALID);
+            detail::throw_error(PHASER_INVALID);
         const result signalled = signal();
         return detail::awaitable(tree(), signalled, std::move(schedule),
                                  [this](int) { return wait().phase(); });

@@ -15,6 +15,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace phaser
 {
@@ -163,13 +164,27 @@ public:
 
     std::string describe() const
     {
-        for (std::string text;;) { // the report can grow between two calls
-            const std::size_t room = text.size();
-            const int length = phaser_describe(native_handle(), text.data(), room + 1);
-            text.resize(static_cast<std::size_t>(detail::require(length)));
-            if (text.size() <= room)
-                return text;
-        }
+        std::string text;
+        fill(text, [&](std::size_t room) {
+            return phaser_describe(native_handle(), text.data(), room + 1);
+        });
+        return text;
+    }
+
+    phaser_stats_t statistics() const
+    {
+        phaser_stats_t out{};
+        call(phaser_statistics, &out);
+        return out;
+    }
+
+    std::vector<phaser_party_stats_t> party_statistics() const
+    {
+        std::vector<phaser_party_stats_t> rows;
+        fill(rows, [&](std::size_t room) {
+            return phaser_party_statistics(native_handle(), rows.data(), static_cast<int>(room));
+        });
+        return rows;
     }
 
 private:
@@ -181,7 +196,7 @@ private:
     phaser(options settings, Create create) : owner_(std::make_shared<detail::owner>())
     {
         if (settings.parent && !*settings.parent)
-            detail::fail(PHASER_INVALID);
+            detail::throw_error(PHASER_INVALID);
         owner_->parent = settings.parent ? settings.parent->owner_ : nullptr;
         owner_->on_advance = std::move(settings.on_advance);
         owner_->progress = std::move(settings.progress);
@@ -219,6 +234,17 @@ private:
     result call(Function function, Arguments... arguments) const
     {
         return detail::check(function(native_handle(), arguments...));
+    }
+
+    // `read` returns the size that it needs, which can grow between two calls.
+    template <class Container, class Read>
+    static void fill(Container &container, Read read)
+    {
+        std::size_t room = 0;
+        do {
+            room = container.size();
+            container.resize(static_cast<std::size_t>(detail::require(read(room))));
+        } while (container.size() > room);
     }
 
     party adopt(phaser_party_t *handle, phaser_mode_t mode) const noexcept

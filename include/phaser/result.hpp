@@ -48,7 +48,7 @@ private:
 namespace detail
 {
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void fail([[maybe_unused]] int code)
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_error([[maybe_unused]] int code)
 {
 #ifdef __cpp_exceptions
     if (code == PHASER_SYSTEM_ERROR)
@@ -63,7 +63,7 @@ namespace detail
 inline int require(int code)
 {
     if (code < 0) [[unlikely]]
-        fail(code);
+        throw_error(code);
     return code;
 }
 
@@ -72,7 +72,7 @@ inline result check(int code)
     result outcome = code;
     if (!outcome) [[unlikely]] {
         if (!outcome.terminated() && !outcome.timed_out() && !outcome.cancelled())
-            fail(code);
+            throw_error(code);
     }
     return outcome;
 }

@@ -25,7 +25,7 @@ struct tree {
 [[nodiscard]] inline tree create_tree(int parties, const shape &grouping, options settings)
 {
     if (parties < 1 || std::ssize(grouping.domains) != std::int64_t{parties} * grouping.levels)
-        detail::fail(PHASER_INVALID);
+        detail::throw_error(PHASER_INVALID);
     const phaser_shape_t native_shape{grouping.fan_in, grouping.levels, grouping.domains.data()};
     std::vector<phaser_party_t *> handles(static_cast<std::size_t>(parties));
     const auto create = [&](phaser_t **out, const phaser_options_t *native) {

@@ -1,0 +1,267 @@
+// co_await of a phase.
+#include "common.hpp"
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+namespace
+{
+
+// Starts at once, and owns its frame.
+struct task {
+    struct promise_type {
+        task get_return_object() { return task(handle::from_promise(*this)); }
+        std::suspend_never initial_suspend() { return {}; }
+        std::suspend_always final_suspend() noexcept { return {}; }
+        void return_void() {}
+        void unhandled_exception()
+        {
+            error = thrown_by([] { throw; });
+        }
+        int error = 0;
+    };
+    using handle = std::coroutine_handle<promise_type>;
+
+    explicit task(handle coroutine) : frame(coroutine) {}
+    task(task &&other) noexcept : frame(std::exchange(other.frame, nullptr)) {}
+    ~task()
+    {
+        if (frame)
+            frame.destroy();
+    }
+
+    handle frame;
+};
+
+class run_queue
+{
+public:
+    void operator()(std::coroutine_handle<> coroutine)
+    {
+        const std::lock_guard lock(mutex_);
+        ready_.push_back(coroutine);
+    }
+
+    // Returns how many it resumed.
+    int drain()
+    {
+        for (int resumed = 0;; resumed++) {
+            std::unique_lock lock(mutex_);
+            if (ready_.empty())
+                return resumed;
+            const std::coroutine_handle<> coroutine = ready_.front();
+            ready_.pop_front();
+            lock.unlock();
+            coroutine.resume();
+        }
+    }
+
+private:
+    std::mutex mutex_;
+    std::deque<std::coroutine_handle<>> ready_;
+};
+
+constexpr auto on_the_spot = [](std::coroutine_handle<> coroutine) { coroutine.resume(); };
+
+// Awaits what `start` gives, and notes the result.
+template <class Start>
+task await_once(Start start, std::optional<phaser::result> &outcome)
+{
+    outcome = co_await start();
+}
+
+struct stack_range {
+    std::uintptr_t low = UINTPTR_MAX, high = 0;
+    [[gnu::noinline]] void note()
+    {
+        const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+        low = std::min(low, here);
+        high = std::max(high, here);
+    }
+};
+
+task run_on_the_spot(phaser::party me, int phases, stack_range &stack)
+{
+    for (int phase = 0; phase < phases; phase++) {
+        co_await me.async_next(on_the_spot);
+        stack.note();
+    }
+}
+
+task add_up(phaser::party me, run_queue &queue, int parties, int phases, std::atomic<int> &right)
+{
+    for (int phase = 0; phase < phases; phase++) {
+        int total = 0;
+        me.contribute(phase, total, std::plus{});
+        const phaser::result next = co_await me.async_wait(std::ref(queue));
+        right += next == 2 * phase + 1 && total == phase * parties;
+        co_await me.async_next(std::ref(queue));
+    }
+}
+
+} // namespace
+
+START_TEST(a_coroutine_continues_through_its_executor_once_the_phase_completes)
+{
+    phaser::phaser p(2);
+    run_queue queue;
+    std::optional<phaser::result> early;
+    std::optional<phaser::result> last;
+    const auto arrive = [&] { return p.async_arrive_and_await(std::ref(queue)); };
+    const task first = await_once(arrive, early);
+    ck_assert_int_eq(queue.drain(), 0);
+    const task second = await_once(arrive, last);
+    ck_assert(!early && !last);
+    ck_assert_int_eq(queue.drain(), 2);
+    ck_assert(early == 1 && last == 1);
+}
+END_TEST
+
+START_TEST(resuming_on_the_spot_does_not_grow_the_stack)
+{
+    constexpr std::uintptr_t A_FEW_FRAMES = 16384;
+    const int parties = _i ? 1000 : 1;
+    const int phases = 10000 / parties;
+    auto made = phaser::create_tree(parties);
+    stack_range stack;
+    std::vector<task> tasks;
+    for (phaser::party &party : made.parties)
+        tasks.push_back(run_on_the_spot(std::move(party), phases, stack));
+    ck_assert(made.root.phase() == phases);
+    ck_assert_uint_lt(stack.high - stack.low, A_FEW_FRAMES);
+}
+END_TEST
+
+START_TEST(many_coroutines_reduce_on_a_few_threads)
+{
+    constexpr int PARTIES = 200;
+    constexpr int PHASES = 30;
+    phaser::phaser p;
+    phaser::party gate = p.join();
+    run_queue queue;
+    std::atomic<int> right = 0;
+    std::vector<task> tasks;
+    tasks.reserve(PARTIES);
+    for (int i = 0; i < PARTIES; i++)
+        tasks.push_back(add_up(p.join(), queue, PARTIES, PHASES, right));
+    gate.leave();
+    team(3, [&](int) { WAIT_UNTIL((queue.drain(), p.phase() == 2 * PHASES)); });
+    queue.drain();
+    ck_assert_int_eq(right, PARTIES * PHASES);
+}
+END_TEST
+
+START_TEST(a_destroyed_coroutine_is_not_resumed_and_its_party_leaves)
+{
+    phaser::phaser p(1);
+    run_queue queue;
+    std::atomic<int> right = 0;
+    add_up(p.join(), queue, 1, 1, right);
+    ck_assert(p.arrive_and_await() == 1);
+    ck_assert_int_eq(queue.drain(), 0);
+    ck_assert_int_eq(p.registered_parties(), 1);
+}
+END_TEST
+
+START_TEST(the_executor_is_never_called_after_a_racing_destruction)
+{
+    constexpr int ROUNDS = 500;
+    phaser::phaser p(1);
+    std::atomic<int> suspended = -1;
+    std::atomic<int> destroyed = -1;
+    std::atomic<int> late = 0;
+    std::thread advancer([&] {
+        for (int round = 0; round < ROUNDS; round++) {
+            WAIT_UNTIL(suspended == round);
+            p.arrive();
+        }
+    });
+    for (int round = 0; round < ROUNDS; round++) {
+        const auto drop = [&, round](std::coroutine_handle<>) {
+            sched_yield();
+            late += destroyed >= round;
+        };
+        std::optional<phaser::result> outcome;
+        {
+            const task victim = await_once([&] { return p.async_await(round, drop); }, outcome);
+            suspended = round;
+            for (int delay = round % 3; delay > 0; delay--)
+                sched_yield();
+        }
+        destroyed = round;
+        p.await(round);
+    }
+    advancer.join();
+    ck_assert_int_eq(late, 0);
+}
+END_TEST
+
+START_TEST(termination_and_destruction_resume_waiting_coroutines)
+{
+    std::optional<phaser::phaser> p(2);
+    std::optional<phaser::result> outcome;
+    const task waiter = await_once([&] { return p->async_arrive_and_await(on_the_spot); }, outcome);
+    if (_i)
+        p->terminate();
+    else
+        p.reset();
+    ck_assert(outcome && outcome->terminated());
+}
+END_TEST
+
+START_TEST(a_peer_that_the_arrival_resumes_may_destroy_the_phaser)
+{
+    auto p = std::make_unique<phaser::phaser>(2);
+    const auto destroy = [&](std::coroutine_handle<>) { p.reset(); };
+    std::optional<phaser::result> outcome;
+    const task peer = await_once([&] { return p->async_arrive_and_await(destroy); }, outcome);
+    const task last = await_once([&] { return p->async_arrive_and_await(on_the_spot); }, outcome);
+    ck_assert(!p && outcome == 1);
+}
+END_TEST
+
+START_TEST(a_lagging_listener_sees_each_phase_in_turn)
+{
+    phaser::phaser p(1);
+    phaser::party listener = p.join(PHASER_WAIT_ONLY);
+    p.arrive();
+    p.arrive();
+    for (int phase = 1; phase <= 3; phase++) {
+        std::optional<phaser::result> outcome;
+        const task next = await_once([&] { return listener.async_wait(on_the_spot); }, outcome);
+        ck_assert(outcome.has_value() == (phase < 3));
+        if (phase == 3)
+            p.arrive();
+        ck_assert(outcome == phase);
+    }
+}
+END_TEST
+
+START_TEST(misuse_is_thrown_in_the_coroutine_and_changes_nothing)
+{
+    phaser::phaser p;
+    phaser::party unsignalled = p.join();
+    phaser::party producer = p.join(PHASER_SIGNAL_ONLY);
+    std::optional<phaser::result> outcome;
+    const task a = await_once([&] { return unsignalled.async_wait(on_the_spot); }, outcome);
+    const task b = await_once([&] { return producer.async_next(on_the_spot); }, outcome);
+    ck_assert_int_eq(a.frame.promise().error, PHASER_INVALID);
+    ck_assert_int_eq(b.frame.promise().error, PHASER_INVALID);
+    ck_assert_int_eq(p.arrived_parties(), 0);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, a_coroutine_continues_through_its_executor_once_the_phase_completes);
+    tcase_add_loop_test(tests, resuming_on_the_spot_does_not_grow_the_stack, 0, 2);
+    tcase_add_test(tests, many_coroutines_reduce_on_a_few_threads);
+    tcase_add_test(tests, a_destroyed_coroutine_is_not_resumed_and_its_party_leaves);
+    tcase_add_test(tests, the_executor_is_never_called_after_a_racing_destruction);
+    tcase_add_loop_test(tests, termination_and_destruction_resume_waiting_coroutines, 0, 2);
+    tcase_add_test(tests, a_peer_that_the_arrival_resumes_may_destroy_the_phaser);
+    tcase_add_test(tests, a_lagging_listener_sees_each_phase_in_turn);
+    tcase_add_test(tests, misuse_is_thrown_in_the_coroutine_and_changes_nothing);
+}
