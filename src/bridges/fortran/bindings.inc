@@ -5,7 +5,7 @@
     public :: phaser_phase, phaser_registered_parties, phaser_arrived_parties
     public :: phaser_unarrived_parties, phaser_join, phaser_leave, phaser_signal, phaser_wait
     public :: phaser_next, phaser_party_phase, phaser_cancel_create, phaser_cancel_destroy
-    public :: phaser_cancel_request, phaser_reduction
+    public :: phaser_cancel_request, phaser_reduction, phaser_statistics
     interface
         integer(c_int) function phaser_destroy(p) bind(c)
             import
@@ -115,6 +115,11 @@
             type(phaser_t), value :: p
             type(c_ptr), intent(inout) :: data
         end function
+        integer(c_int) function phaser_statistics(p, out) bind(c)
+            import
+            type(phaser_t), value :: p
+            type(phaser_stats_t), intent(inout) :: out
+        end function
     end interface
 
     ! The calls behind the module's own procedures.
@@ -199,6 +204,13 @@
             type(phaser_t), value :: p
             character(kind=c_char), intent(inout) :: buffer(*)
             integer(c_size_t), value :: size
+        end function
+        integer(c_int) function c_party_statistics(p, rows, capacity) &
+                bind(c, name='phaser_party_statistics')
+            import
+            type(phaser_t), value :: p
+            type(c_party_stats), intent(inout) :: rows(*)
+            integer(c_int), value :: capacity
         end function
         pure integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
             import

@@ -1,5 +1,8 @@
     ! The constants of the C headers.
-    integer(c_int), parameter, public :: PHASER_MAX_PARTIES = 65535, PHASER_MAX_NAME = 255
+    integer(c_int), parameter, public :: PHASER_MAX_PARTIES = 65535
+    integer(c_int), parameter, public :: PHASER_MAX_NAME = 255
+    integer(c_int), parameter, public :: PHASER_MAX_LEVELS = 16
+    integer(c_int), parameter, public :: PHASER_WAIT_BUCKETS = 40
 
     integer(c_int), parameter, public :: PHASER_TERMINATED = -1
     integer(c_int), parameter, public :: PHASER_TIMED_OUT = -2
@@ -19,6 +22,7 @@
     integer(c_int), parameter, public :: PHASER_SEGMENT_FOREIGN = -16
     integer(c_int), parameter, public :: PHASER_SEGMENT_VERSION = -17
     integer(c_int), parameter, public :: PHASER_THREAD_LEVEL = -18
+    integer(c_int), parameter, public :: PHASER_MPI_ERROR = -19
 
     integer(c_int), parameter, public :: PHASER_POLICY_DEFAULT = 0
     integer(c_int), parameter, public :: PHASER_POLICY_ADAPTIVE = 1
@@ -34,6 +38,7 @@
     integer(c_int), parameter, public :: PHASER_REASON_CALLBACK = 3
     integer(c_int), parameter, public :: PHASER_REASON_EXCEPTION = 4
     integer(c_int), parameter, public :: PHASER_REASON_PEER_DIED = 5
+    integer(c_int), parameter, public :: PHASER_REASON_MPI_ERROR = 6
 
     integer(c_int), parameter, public :: PHASER_SIGNAL_WAIT = 0
     integer(c_int), parameter, public :: PHASER_SIGNAL_ONLY = 1
@@ -54,3 +59,7 @@
     integer(c_int), parameter, public :: PHASER_BIT_AND = 7
     integer(c_int), parameter, public :: PHASER_BIT_OR = 8
     integer(c_int), parameter, public :: PHASER_BIT_XOR = 9
+
+    integer(c_int), parameter, public :: PHASER_KIND_HANDLE = 0
+    integer(c_int), parameter, public :: PHASER_KIND_THREAD = 1
+    integer(c_int), parameter, public :: PHASER_KIND_OTHERS = 2

@@ -130,6 +130,29 @@
         text = text(:max(length, 0))
     end function
 
+    ! Gives the number of rows, or an error and no rows.
+    recursive integer(c_int) function phaser_party_statistics(p, rows) result(count)
+        type(phaser_t), intent(in) :: p
+        type(phaser_party_stats_t), allocatable, intent(out) :: rows(:)
+        type(c_party_stats), allocatable :: native(:)
+        character(len=PHASER_MAX_NAME + 1) :: name
+        integer :: i
+        count = 0
+        do ! rows can be added between two calls
+            allocate (native(count))
+            count = c_party_statistics(p, native, size(native, 1, c_int))
+            if (count <= size(native)) exit
+            deallocate (native)
+        end do
+        allocate (rows(max(count, 0)))
+        do i = 1, count
+            name = transfer(native(i)%name, name)
+            rows(i) = phaser_party_stats_t(native(i)%kind, native(i)%thread_id, &
+                                           native(i)%times_last, native(i)%cost_ns, &
+                                           name(:index(name, c_null_char) - 1))
+        end do
+    end function
+
     ! The count for a C reduction, or one that it refuses.
     pure recursive integer(c_int) function count_of(in_size, out_size, parts, acceptable)
         integer(c_int64_t), value :: in_size, out_size

@@ -18,6 +18,19 @@
         integer(c_int) :: code = 0
     end type
 
+    type, bind(c), public :: phaser_stats_t
+        integer(c_int64_t) :: phases = 0, spun = 0, yielded = 0, slept = 0, gave_up = 0
+        integer(c_int64_t) :: waited_ns = 0, longest_ns = 0
+        integer(c_int64_t) :: histogram(0:PHASER_WAIT_BUCKETS - 1) = 0
+        integer(c_int64_t) :: reserved(17) = 0
+    end type
+
+    type, public :: phaser_party_stats_t
+        integer(c_int) :: kind, thread_id
+        integer(c_int64_t) :: times_last, cost_ns
+        character(len=PHASER_MAX_NAME) :: name
+    end type
+
     abstract interface
         logical(c_bool) function on_advance_callback(phase, parties, context) bind(c)
             import
@@ -46,7 +59,7 @@
         integer(c_size_t) :: max_reduce_bytes = 0
     end type
 
-    ! C's phaser_options_t and phaser_shape_t.
+    ! C's phaser_options_t, phaser_shape_t and phaser_party_stats_t.
     type, bind(c) :: c_options
         type(c_ptr) :: parent = c_null_ptr
         type(c_funptr) :: on_advance = c_null_funptr
@@ -67,6 +80,13 @@
         integer(c_int) :: fan_in = 0
         integer(c_int) :: levels = 0
         type(c_ptr) :: domains = c_null_ptr
+    end type
+
+    type, bind(c) :: c_party_stats
+        integer(c_int) :: kind, thread_id
+        integer(c_int64_t) :: times_last, cost_ns
+        character(kind=c_char) :: name(PHASER_MAX_NAME + 1)
+        integer(c_int64_t) :: reserved(5)
     end type
 
     integer, parameter :: NAME_ROOM = 2*PHASER_MAX_NAME + 1 ! an option's name as a C string

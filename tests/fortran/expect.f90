@@ -1,0 +1,17 @@
+! The one assertion of the Fortran tests.
+module testing
+    implicit none
+contains
+    subroutine expect(holds, behaviour)
+        logical, intent(in) :: holds
+        character(len=*), intent(in) :: behaviour
+        if (.not. holds) error stop 'not so: '//behaviour
+    end subroutine
+
+    subroutine expect_code(actual, expected, behaviour)
+        integer, intent(in) :: actual, expected
+        character(len=*), intent(in) :: behaviour
+        if (actual /= expected) print '(a, i0, a, i0)', 'got ', actual, ', expected ', expected
+        call expect(actual == expected, behaviour)
+    end subroutine
+end module
