@@ -15,8 +15,8 @@ static bool offers_agree(const struct member *a, const struct member *b)
            (terms->op != OP_USER || a->reducer.combine == b->reducer.combine);
 }
 
-/* Settles the terms of the phaser's own offer, and makes room for it. An error in one member
- * differs from the terms of any other, so it reaches the root as itself or as a mismatch. */
+/* Settles the terms of the phaser's own offer, and makes room for it. A child's error stands
+ * in for its offer, and reaches the root as itself. */
 static struct terms negotiate(phaser_t *p)
 {
     struct roster *roster = roster_of(p);
@@ -25,6 +25,8 @@ static struct terms negotiate(phaser_t *p)
         const struct member *member = container_of(link, struct member, link);
         if (member_offer(member)->terms.size == 0)
             continue;
+        if (member_offer(member)->terms.count < 0)
+            return member_offer(member)->terms;
         if (first && !offers_agree(first, member))
             return (struct terms){.count = PHASER_MISMATCH, .size = 1};
         first = first ? first : member;
@@ -51,9 +53,11 @@ static void terminate_if_thrown(phaser_t *const *root)
 static void call_reducer(phaser_t *p, void *total, const void *next, size_t count)
 {
     const phaser_reducer_t *reducer = &roster_of(p)->branch.reducer;
+    /* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): read on exit */
     phaser_t *unfinished ON_EXIT(terminate_if_thrown) = p->root;
     reducer->combine(total, next, (int)count, reducer->context);
-    unfinished = NULL; /* NOLINT(clang-analyzer-deadcode.DeadStores): read on exit */
+    unfinished = NULL;
+    /* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
 }
 
 /* Folds elements [start, start + count) of every offer. */
@@ -137,12 +141,17 @@ static void fold_with_help(phaser_t *p, struct terms terms, uint32_t phase)
     sys_store(&roster->unfinished, chunks, RELAXED);
     sanitizer_release(&roster->unclaimed);
     sys_store(&roster->unclaimed, chunks, SEQ_CST); /* publishes the job to those who claim it */
-    if (chunks >= CHUNKS_WORTH_A_WAKE)
+    if (chunks >= CHUNKS_WORTH_A_WAKE && !p->company->recountable)
         gate_wake(&p->root_block->parity[phase & 1], p->style.shared);
     while (fold_a_chunk(p))
         continue;
     struct tree_wait rest = core_side_wait(p, phase, poll_chunks);
+    /* If the progress hook throws here, nobody is left to finish the phase. */
+    /* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): read on exit */
+    phaser_t *unfinished ON_EXIT(terminate_if_thrown) = p->root;
     wait_until(&rest.wait);
+    unfinished = NULL;
+    /* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
     sanitizer_acquire(&roster->unfinished);
 }
 

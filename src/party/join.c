@@ -3,6 +3,7 @@
 #include "core/lifetime.h"
 #include "core/register.h"
 #include "party/lead.h"
+#include "party/signal.h"
 #include "sys/memory.h"
 
 #include <string.h>
@@ -28,13 +29,51 @@ static void sit_down(phaser_party_t *party, uint32_t phase)
 {
     struct seat *seat = party->seat;
     party->phase = phase;
+    party->ticket = sys_load(&seat->ticket, RELAXED);
     seat->mode = party->mode;
     seat->joined = phase;
     sys_store(&seat->due, phase, RELAXED);
     sys_store(&seat->position, phase, RELAXED);
     sys_store(&seat->thread_id, visit_thread_id(), RELAXED);
     roster_list(party->phaser, seat);
-    list_append(&party->phaser->company->handles, &party->link);
+    roster_keep_handle(party);
+}
+
+/* A registrar that, if it succeeds, leaves the lock held and a change begun. A shared phaser takes
+ * the lock first, so that no recount waits for a joiner who waits for the lock. A tree must not:
+ * giving back a stake may run the user's callback. */
+static int register_and_lock(phaser_t *p, unsigned parties, uint32_t *closed)
+{
+    if (p->peers)
+        core_lock(p);
+    company_begin_change(p->company);
+    int phase = core_try_register(p, parties, closed);
+    if (phase < 0)
+        company_end_change(p->company);
+    if (p->peers && phase < 0)
+        core_unlock(p);
+    if (!p->peers && phase >= 0)
+        core_lock(p);
+    return phase;
+}
+
+static void abandon(phaser_party_t *const *party)
+{
+    if (!*party)
+        return;
+    core_lock((*party)->phaser);
+    roster_discard((*party)->phaser, (*party)->seat);
+    core_unlock((*party)->phaser);
+    sys_free(*party);
+}
+
+/* Frees the party if the progress hook throws while the registration waits. */
+static int register_party(phaser_party_t *party, struct visit *visit)
+{
+    phaser_party_t *unregistered ON_EXIT(abandon) = party;
+    int phase = core_register(unregistered->phaser, visit, 1, register_and_lock);
+    unregistered = NULL; /* NOLINT(clang-analyzer-deadcode.DeadStores): read on exit */
+    return phase;
 }
 
 /* Everything that can fail comes before the registration, which cannot be taken back unseen. */
@@ -45,18 +84,22 @@ static int join(phaser_party_t *party)
     int phase = reserve_seat(p, &party->seat);
     if (phase < 0)
         return phase;
-    if (party->mode != PHASER_WAIT_ONLY)
-        phase = core_register(p, visit, 1, core_try_register);
-
-    core_lock(p);
-    if (party->mode == PHASER_WAIT_ONLY)
+    bool registers = party->mode != PHASER_WAIT_ONLY;
+    if (registers)
+        phase = register_party(party, visit);
+    if (!registers || phase < 0)
+        core_lock(p);
+    if (!registers)
         phase = phaser_phase(p); /* under the lock, so that max_lead cannot overlook it */
-    else if (phase >= 0)
-        core_add_duty(p, HAD_HANDLES);
+
     if (phase >= 0)
         sit_down(party, (uint32_t)phase);
     else
         roster_discard(p, party->seat);
+    if (registers && phase >= 0) {
+        core_add_duty(p, HAD_HANDLES);
+        company_end_change(p->company);
+    }
     core_unlock(p);
     return phase;
 }
@@ -88,10 +131,19 @@ int phaser_leave(phaser_party_t *party)
     bool registered = party->mode != PHASER_WAIT_ONLY;
     VISIT(visit, p);
 
+    int refusal = party_take_up(party);
+    if (refusal == PHASER_SYSTEM_ERROR || refusal == PHASER_SEGMENT_FULL)
+        return refusal;
     core_lock(root);
+    if (refusal < 0) { /* the seat has gone to another process, or has left already */
+        roster_drop_handle(party);
+        core_unlock(root);
+        return 0;
+    }
     roster_free_handle(party);
     bool due_now = registered && seat_is_due(root, seat);
     if (due_now) {
+        company_begin_change(root->company);
         roster_discard(p, seat);
     } else if (registered) {
         seat->left = true;
@@ -101,6 +153,7 @@ int phaser_leave(phaser_party_t *party)
 
     if (due_now) {
         core_arrive(p, 1, true, NULL);
+        company_end_change(root->company);
         core_lock(root);
         core_unpin(p);
         core_unlock(root);
@@ -115,9 +168,12 @@ int phaser_party_set_name(phaser_party_t *party, const char *name)
     size_t size = name ? strnlen(name, PHASER_MAX_NAME + 1) + 1 : 0;
     if (!party || size == 0 || size > PHASER_MAX_NAME + 1)
         return PHASER_INVALID;
+    int result = party_take_up(party);
+    if (result < 0)
+        return result;
     struct buffer *buffer = &party->seat->name;
     core_lock(party->phaser);
-    int result = buffer_reserve(party->phaser, buffer, size);
+    result = buffer_reserve(party->phaser, buffer, size);
     if (result == 0)
         memcpy(buffer_data(buffer), name, size);
     core_unlock(party->phaser);

@@ -17,7 +17,8 @@ void lead_enqueue(phaser_t *root, struct seat *seat)
     sys_add(&roster_of(root)->queued_count, 1, SEQ_CST); /* before we read the phase, as the duty */
 }
 
-/* Takes one arrival out of the queue, under the lock. Returns its phaser, pinned, or NULL. */
+/* Takes one arrival out of the queue, under the lock. Returns its phaser, pinned and with a
+ * change begun, or NULL. */
 static phaser_t *take_arrival(phaser_t *root, bool *leaving)
 {
     struct roster *roster = roster_of(root);
@@ -29,6 +30,7 @@ static phaser_t *take_arrival(phaser_t *root, bool *leaving)
     phaser_t *p = seat_phaser(seat, root);
     uint64_t backlog = sys_load(&seat->backlog, RELAXED);
     *leaving = backlog == 0;
+    company_begin_change(root->company);
     list_remove(&seat->queued);
     if (*leaving) {
         roster_discard(p, seat); /* its pin is now ours */
@@ -45,6 +47,19 @@ static phaser_t *take_arrival(phaser_t *root, bool *leaving)
     return p;
 }
 
+void lead_requeue(phaser_t *root, struct seat *seat)
+{
+    /* A delivery moves `due` on and then lowers the backlog. If it stopped in between, finish it.
+     */
+    uint64_t backlog = sys_load(&seat->backlog, RELAXED);
+    uint32_t end = (sys_load(&seat->due, RELAXED) + (uint32_t)backlog) & PHASE_MASK;
+    if (backlog > 0 && end == phase_after(seat->horizon))
+        sys_store(&seat->backlog, --backlog, RELEASE); /* see seat_is_due() */
+    seat->queued = (struct link){0};
+    if (backlog > 0 || seat->left)
+        lead_enqueue(root, seat);
+}
+
 void lead_deliver(phaser_t *root)
 {
     if (sys_load(&roster_of(root)->queued_count, SEQ_CST) > 0) {
@@ -53,6 +68,7 @@ void lead_deliver(phaser_t *root)
         for (phaser_t *p; (p = take_arrival(root, &leaving));) {
             core_unlock(root); /* the arrival may run the user's callback */
             core_climb(p, 1, leaving, false);
+            company_end_change(root->company);
             core_lock(root);
             core_unpin(p);
         }
@@ -84,6 +100,7 @@ static int poll_allowance(struct wait *wait)
     core_unlock(root);
     if (state_terminated(state))
         return core_end_code(root);
+    sanitizer_acquire(core_sanitizer_tag(root, state_phase(state) - 1));
     return lead < root->max_lead ? (int)(root->max_lead - lead) : WAIT_PENDING;
 }
 

@@ -21,6 +21,9 @@ static inline bool seat_is_due(const phaser_t *root, const struct seat *seat)
 /* Queues a seat, if it is not queued, under the lock. lead_deliver() must follow. */
 void lead_enqueue(phaser_t *root, struct seat *seat);
 
+/* Puts a listed seat back in the emptied queues, if it belongs there, after a death in the lock. */
+void lead_requeue(phaser_t *root, struct seat *seat);
+
 /* Arrives for every queued seat that is due, through as many phases as that completes. */
 void lead_deliver(phaser_t *root);
 

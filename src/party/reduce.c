@@ -8,20 +8,23 @@
 
 ALWAYS_INLINE bool may_contribute(const phaser_party_t *party, const void *in, int count)
 {
-    return party && party->mode == PHASER_SIGNAL_WAIT && !party->signalled && count >= 0 &&
-           (in || count == 0);
+    return party && party->mode == PHASER_SIGNAL_WAIT && count >= 0 && (in || count == 0);
 }
 
 static int offer(phaser_party_t *party, const void *in, void *out, struct terms terms, bool wait)
 {
+    if (unlikely(party->signalled)) {
+        int phase = party_signal_again(party);
+        return phase < 0 ? phase : PHASER_INVALID;
+    }
     struct member *member = &party->seat->member;
     if (wait && !out && terms.count > 0)
         return PHASER_INVALID;
-    if (!terms_fit_offer(terms)) {
-        int result = buffer_reserve(party->phaser, &member->large, terms_bytes(terms));
-        if (result < 0)
-            return result;
-    }
+    int result = party_take_up(party);
+    if (result == 0 && !terms_fit_offer(terms))
+        result = buffer_reserve(party->phaser, &member->large, terms_bytes(terms));
+    if (unlikely(result < 0))
+        return result;
     if (terms.count > 0)
         memcpy(member_data(member, terms), in, terms_bytes(terms));
     party->seat->offer.terms = terms;
@@ -48,7 +51,8 @@ static int offer_with(phaser_party_t *party, const void *in, void *out, int coun
         return PHASER_INVALID;
     if (party->phaser->peers)
         return PHASER_UNSUPPORTED;
-    party->seat->member.reducer = *reducer;
+    if (!party->signalled) /* or the closer may be reading it, and offer() refuses */
+        party->seat->member.reducer = *reducer;
     struct terms terms = {.count = count, .size = (uint16_t)reducer->size, .op = OP_USER};
     return offer(party, in, out, terms, wait);
 }

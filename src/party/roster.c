@@ -31,7 +31,7 @@ static int grow(phaser_t *root, struct buffer *buffer, size_t size)
     return 0;
 }
 
-static const struct venue heap = {take_seat, return_seat, grow};
+static const struct venue heap = {.take_seat = take_seat, .return_seat = return_seat, .grow = grow};
 
 void roster_init(struct roster *roster, struct block *block)
 {
@@ -40,14 +40,18 @@ void roster_init(struct roster *roster, struct block *block)
 
 void roster_list(phaser_t *p, struct seat *seat)
 {
+    /* RELEASE: if we die here, a repair that finds a rank finds the whole seat. */
+    sys_store(&seat->rank, ++roster_of(p->root)->joins, RELEASE);
     if (seat->mode != PHASER_SIGNAL_ONLY)
         list_append(&roster_of(p->root)->waiters, &seat->waiting);
     if (seat->mode == PHASER_WAIT_ONLY)
         return;
     p->pins++;
     list_append(&roster_of(p)->members, &seat->member.link);
-    for (; p->parent && list_empty(&roster_of(p)->branch.link); p = p->parent)
+    for (; p->parent && list_empty(&roster_of(p)->branch.link); p = p->parent) {
         list_append(&roster_of(p->parent)->members, &roster_of(p)->branch.link);
+        core_add_duty(p->parent, HAD_HANDLES); /* no anonymous arrival may stand in for it */
+    }
 }
 
 void roster_discard(phaser_t *p, struct seat *seat)
@@ -61,32 +65,60 @@ void roster_discard(phaser_t *p, struct seat *seat)
         list_remove(&roster_of(p)->branch.link);
 }
 
-void roster_free_handle(phaser_party_t *party)
+/* Adds the handle to `list`, or with NULL removes it. */
+static void move_handle(phaser_party_t *party, struct link *list)
+{
+    const struct venue *venue = party->phaser->company->venue;
+    if (venue->hold_forks)
+        venue->hold_forks();
+    if (list)
+        list_append(list, &party->link);
+    else
+        list_remove(&party->link);
+    if (venue->allow_forks)
+        venue->allow_forks();
+}
+
+void roster_keep_handle(phaser_party_t *party)
+{
+    move_handle(party, &party->phaser->company->handles);
+}
+
+void roster_drop_handle(phaser_party_t *party)
 {
     if (party->phaser->observer)
         party->phaser->observer->party_freed(party);
-    list_remove(&party->seat->waiting);
-    lead_waiter_moved(party->phaser->root);
-    if (party->mode == PHASER_WAIT_ONLY)
-        roster_discard(party->phaser, party->seat);
-    list_remove(&party->link);
+    move_handle(party, NULL);
     sys_free(party);
 }
 
-/* Seats that can signal stay: their parties still count, and the tree may be reading them. */
+void roster_free_handle(phaser_party_t *party)
+{
+    phaser_t *p = party->phaser;
+    struct seat *seat = party->seat;
+    roster_drop_handle(party);
+    list_remove(&seat->waiting);
+    lead_waiter_moved(p->root);
+    if (seat->mode == PHASER_WAIT_ONLY)
+        roster_discard(p, seat);
+}
+
+/* Seats that can signal stay: their parties still count, and the tree may be reading them. A shared
+ * phaser sees to all its seats as it detaches, because some may now belong to other processes. */
 static void free_handles(phaser_t *p)
 {
     if (!p->company)
         return;
     list_for_each (link, &p->company->handles)
-        roster_free_handle(container_of(link, phaser_party_t, link));
+        (p->peers ? roster_drop_handle
+                  : roster_free_handle)(container_of(link, phaser_party_t, link));
 }
 
 /* Its children have gone before it, so only seats are left among its members. */
 static void free_company(phaser_t *p)
 {
-    if (!p->company)
-        return;
+    if (!p->company || p->peers)
+        return; /* detaching needs the company, and frees it */
     free_handles(p);
     struct roster *roster = &p->company->own_roster;
     list_for_each (link, &roster->members)

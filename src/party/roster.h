@@ -58,11 +58,14 @@ struct seat {
     _Atomic int thread_id;                     /* of the last thread that used it */
     _Atomic int process_id;                    /* of that thread, in a shared phaser; else 0 */
     uint32_t joined;                           /* the phase that it joined, for reports */
+    _Atomic uint32_t ticket;                   /* in a shared phaser: names the valid handle */
+    uint32_t horizon;                          /* under the lock: `due` + `backlog`, if queued */
     phaser_mode_t mode;
     bool left;          /* under the lock: its handle is gone, and it deregisters when next due */
     struct link queued; /* under the lock: in the root's queue for `due` */
 
-    _Alignas(CACHE_LINE) uint64_t padding; /* aligns the data as in a block's cargo */
+    /* Its place in the order of joining; 0 until it is listed. Aligns the data as in a cargo. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t rank;
     struct offer offer;
 };
 
@@ -78,6 +81,7 @@ struct roster {
     _Alignas(CACHE_LINE) _Atomic uint32_t queued_count;
     struct link queued[2]; /* seats with something to deliver in an even or an odd phase */
     struct link waiters;
+    uint64_t joins;
 };
 
 /* Where seats and buffers come from. Each returns 0 or an error; seats come under the lock. */
@@ -85,6 +89,13 @@ struct venue {
     int (*take_seat)(phaser_t *root, struct seat **out); /* zeroed, but for any buffers it has */
     void (*return_seat)(phaser_t *root, struct seat *seat);
     int (*grow)(phaser_t *root, struct buffer *buffer, size_t size); /* may drop the contents */
+
+    /* Optional, for seats that outlive a process's handles. claim() makes the seat the calling
+     * process's, or refuses a handle whose seat is no longer its own. The other two enclose each
+     * change to the company's list of handles, so that fork() never copies half of one. */
+    int (*claim)(phaser_party_t *party);
+    void (*hold_forks)(void);
+    void (*allow_forks)(void);
 };
 
 /* One process's view of a phaser's roster. If a phaser has one, so do all its ancestors. */
@@ -93,6 +104,12 @@ struct company {
     struct roster *roster;
     const struct venue *venue;
     struct link handles; /* under the lock */
+
+    /* In a shared phaser: the process's count of threads that are between changing a seat and
+     * changing the state to match, or are advancing. Plain signals count only if `recountable`,
+     * which means that survivors will finish whatever a dead process began. */
+    _Atomic uint32_t *busy;
+    bool recountable;
 };
 
 struct phaser_party {
@@ -101,6 +118,7 @@ struct phaser_party {
     struct link link;
     phaser_mode_t mode;
     uint32_t phase;
+    uint32_t ticket;
     uint32_t allowance; /* signals that max_lead is known to permit */
     bool signalled;     /* and has yet to wait */
     bool offered;       /* the seat's offer is its last signal's */
@@ -128,6 +146,19 @@ static inline int buffer_reserve(phaser_t *p, struct buffer *buffer, size_t size
     return size <= buffer->capacity ? 0 : p->company->venue->grow(p->root, buffer, size);
 }
 
+static inline void company_begin_change(const struct company *company)
+{
+    /* ACQUIRE keeps the change after it. The change's own RELEASE then publishes the count. */
+    if (unlikely(company->busy))
+        sys_add(company->busy, 1, ACQUIRE);
+}
+
+static inline void company_end_change(const struct company *company)
+{
+    if (unlikely(company->busy))
+        sys_sub(company->busy, 1, RELEASE); /* publishes the change to a recount */
+}
+
 /* Gives `p` and its ancestors a company, if they lack one. Under the lock, unless `p` is new. A
  * shared phaser then points the company at its own roster and venue. Returns 0 or an error. */
 int company_establish(phaser_t *p);
@@ -142,5 +173,9 @@ void roster_discard(phaser_t *p, struct seat *seat);
 
 /* Frees a handle, under the lock. Its seat no longer counts as a waiter, and goes if wait-only. */
 void roster_free_handle(phaser_party_t *party);
+
+/* These add and free a handle, under the lock, and leave its seat alone. */
+void roster_keep_handle(phaser_party_t *party);
+void roster_drop_handle(phaser_party_t *party);
 
 #endif

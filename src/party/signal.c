@@ -4,18 +4,37 @@
 #include "party/combine.h"
 #include "party/lead.h"
 
+int party_change_hands(phaser_party_t *party)
+{
+    VISIT(visit, party->phaser);
+    const struct venue *venue = party->phaser->company->venue;
+    int result = venue->claim ? venue->claim(party) : 0;
+    if (result == 0)
+        sys_store(&party->seat->thread_id, visit_thread_id(), RELAXED); /* reports need no order */
+    return result;
+}
+
 /* The present phase is waiting for this party. */
 ALWAYS_INLINE struct arrival arrive(phaser_party_t *party)
 {
-    /* RELAXED: the arrival publishes these to whoever acts on them, and reports need no order. */
-    sys_store(&party->seat->due, phase_after(party->phase), RELAXED);
-    sys_store(&party->seat->thread_id, visit_thread_id(), RELAXED);
-    return core_arrive(party->phaser, 1, false, party);
+    const struct company *company = party->phaser->company;
+    bool counted = unlikely(company->recountable);
+    if (counted)
+        company_begin_change(company);
+    /* RELEASE: if we die before the arrival, a recount makes it for us, with the offer. */
+    sys_store(&party->seat->due, phase_after(party->phase), RELEASE);
+    struct arrival arrival = core_arrive(party->phaser, 1, false, party);
+    if (counted)
+        company_end_change(company);
+    return arrival;
 }
 
+/* Nobody could finish a dead helper's chunk, so where the run must go on the closer folds alone. */
 ALWAYS_INLINE helper_t helper_for(const phaser_party_t *party)
 {
-    return party->offered && terms_may_be_spread(party->seat->offer.terms) ? combine_help : NULL;
+    bool helps = party->offered && terms_may_be_spread(party->seat->offer.terms) &&
+                 !party->phaser->company->recountable;
+    return helps ? combine_help : NULL;
 }
 
 /* Moves the party on, if `result` says that its phase has completed. */
@@ -25,6 +44,8 @@ ALWAYS_INLINE int end_wait(phaser_party_t *party, int result)
     if (unlikely(result < 0)) {
         if (result == PHASER_TERMINATED && party->offered && combine_outlived(p))
             combine_collect(party);
+        if (result == PHASER_TERMINATED)
+            party->out = NULL; /* it is the caller's again, even if the wait is repeated */
         return result;
     }
     result = party->offered ? combine_collect(party) : 0;
@@ -52,6 +73,9 @@ int party_signal(phaser_party_t *party, bool then_wait)
 
 ALWAYS_INLINE int signal_without_offer(phaser_party_t *party, bool then_wait)
 {
+    int result = party_take_up(party);
+    if (unlikely(result < 0))
+        return result;
     if (party->offered) {
         party->offered = false;
         party->seat->offer.terms.size = 0;
@@ -67,9 +91,10 @@ static int signal_ahead(phaser_party_t *party)
     if (phase < 0)
         return phase;
     sanitizer_release(core_sanitizer_tag(root, party->phase));
-    sys_store(&seat->thread_id, visit_thread_id(), RELAXED);
     core_lock(root); /* passes what the party wrote to whoever delivers the signal */
-    sys_store(&seat->backlog, sys_load(&seat->backlog, RELAXED) + 1, RELAXED);
+    seat->horizon = phase_after(party->phase);
+    /* RELEASE: if we die here, lead_requeue() never finds the backlog ahead of the horizon. */
+    sys_store(&seat->backlog, sys_load(&seat->backlog, RELAXED) + 1, RELEASE);
     lead_enqueue(root, seat);
     core_unlock(root);
     lead_deliver(root);
@@ -80,8 +105,11 @@ static int signal_only(phaser_party_t *party)
 {
     phaser_t *root = party->phaser->root;
     VISIT(visit, party->phaser);
+    int result = party_take_up(party);
+    if (unlikely(result < 0))
+        return result;
     if (root->max_lead) {
-        int result = party->allowance ? 0 : lead_await_allowance(party, visit);
+        result = party->allowance ? 0 : lead_await_allowance(party, visit);
         if (result < 0)
             return result;
         party->allowance--;
@@ -92,13 +120,20 @@ static int signal_only(phaser_party_t *party)
     return phase;
 }
 
+int party_signal_again(const phaser_party_t *party)
+{
+    const phaser_t *root = party->phaser->root;
+    return state_cut_short(core_state(root), party->phase) ? core_end_code(root)
+                                                           : (int)party->phase;
+}
+
 int phaser_signal(phaser_party_t *party)
 {
     if (!party || party->mode == PHASER_WAIT_ONLY)
         return PHASER_INVALID;
     if (party->mode == PHASER_SIGNAL_ONLY)
         return signal_only(party);
-    return party->signalled ? (int)party->phase : signal_without_offer(party, false);
+    return party->signalled ? party_signal_again(party) : signal_without_offer(party, false);
 }
 
 static int wait_within(phaser_party_t *party, struct limits limits)
@@ -109,7 +144,9 @@ static int wait_within(phaser_party_t *party, struct limits limits)
     if (party->mode == PHASER_SIGNAL_WAIT && !party->signalled)
         return phaser_is_terminated(p) ? core_end_code(p) : PHASER_INVALID;
     VISIT(visit, p);
-    sys_store(&party->seat->thread_id, visit_thread_id(), RELAXED);
+    int result = party_take_up(party);
+    if (unlikely(result < 0))
+        return result;
     return end_wait(party, core_await(p, visit, party->phase, limits, helper_for(party)));
 }
 
