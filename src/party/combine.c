@@ -92,7 +92,7 @@ static void fold(phaser_t *p, struct terms terms, size_t start, size_t count)
 
 static size_t chunk_length(struct terms terms)
 {
-    return terms.size < CHUNK_BYTES ? CHUNK_BYTES / terms.size : 1;
+    return terms.size < CHUNK_BYTES ? (size_t)CHUNK_BYTES / terms.size : 1;
 }
 
 static bool fold_a_chunk(phaser_t *p)

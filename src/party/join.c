@@ -132,10 +132,12 @@ int phaser_leave(phaser_party_t *party)
     VISIT(visit, p);
 
     int refusal = party_take_up(party);
-    if (refusal == PHASER_SYSTEM_ERROR || refusal == PHASER_SEGMENT_FULL)
+    bool stale =
+        refusal == PHASER_INVALID || refusal == PHASER_TERMINATED || refusal == PHASER_PEER_DIED;
+    if (refusal < 0 && !stale)
         return refusal;
     core_lock(root);
-    if (refusal < 0) { /* the seat has gone to another process, or has left already */
+    if (stale) { /* the seat has gone to another process, or has left already */
         roster_drop_handle(party);
         core_unlock(root);
         return 0;
