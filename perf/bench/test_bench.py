@@ -40,7 +40,7 @@ class Running(unittest.TestCase):
 
     def test_a_short_run_reports_and_its_csv_gives_the_same_report(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            run = bench("plus-one", "split", "allreduce-8", "-r", "1", "-t", "1", "-o", folder)
+            run = bench("plus-one,split,allreduce-8,shared-allreduce", "-r1", "-t1", "-o", folder)
             self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
             self.assertRegex(run.stdout, r"CPUs \+ 1 threads .* phaser \d.*x (met|MISSED)")
             self.assertRegex(run.stdout, r"Split phase, dedicated .*\| phaser +\| \d")

@@ -1,12 +1,17 @@
-/* libphaser through party handles: the barrier, trees, reductions and a pipeline. */
+/* libphaser through party handles: the barrier, trees, reductions, a pipeline and processes. */
 #include "harness.h"
 
 #include <phaser.h>
 
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
 /* How far the pipeline's producer may run ahead, in phases: a small ring buffer. */
 enum { PIPELINE_LEAD = 16 };
 
-static phaser_party_t **parties;
+static phaser_party_t **parties; /* this process's */
+static phaser_t *shared;
 
 static void allocate_parties(void)
 {
@@ -44,6 +49,34 @@ static void setup_tree(void)
     BENCH_REQUIRE(phaser_create_tree(&root, bench_job.threads, parties, NULL, NULL) == 0);
 }
 
+/* One party in each process. */
+static void setup_shared(void)
+{
+    char name[PHASER_MAX_NAME];
+    snprintf(name, sizeof name, "bench-%.64s", strrchr(bench_job.board, '/') + 1);
+    phaser_options_t options = {.max_handles = bench_job.processes,
+                                .max_reduce_bytes = (size_t)bench_job.size * sizeof(double)};
+    BENCH_REQUIRE(phaser_open(&shared, name, bench_job.processes, &options) == 0);
+    /* The last to open it removes the name, so that a run that is killed leaves nothing behind. */
+    if (atomic_fetch_add((atomic_int *)bench_shared(), 1) + 1 == bench_job.processes)
+        BENCH_REQUIRE(phaser_unlink(name) == 0);
+}
+
+/* The anonymous parties hold phase 0 open until every process has its handle. */
+static void setup_shared_handle(void)
+{
+    setup_shared();
+    allocate_parties();
+    BENCH_REQUIRE(phaser_join(shared, PHASER_SIGNAL_WAIT, &parties[0]) == 0);
+    BENCH_REQUIRE(phaser_arrive_and_deregister(shared) == 0);
+}
+
+static void shared_barrier(struct bench_worker *w)
+{
+    while (bench_next(w))
+        BENCH_REQUIRE(phaser_arrive_and_await(shared) >= 0);
+}
+
 static void next(struct bench_worker *w)
 {
     phaser_party_t *party = parties[w->id];
@@ -53,7 +86,7 @@ static void next(struct bench_worker *w)
 
 static void allreduce(struct bench_worker *w)
 {
-    phaser_party_t *party = parties[w->id];
+    phaser_party_t *party = parties[w->id % bench_job.threads];
     while (bench_next(w)) {
         bench_contribute(w);
         BENCH_REQUIRE(
@@ -82,6 +115,8 @@ int main(void)
         {"lock-step", NULL, setup, next},
         {"watchdog", NULL, setup, next},
         {"statistics", NULL, setup_statistics, next},
+        {"phaser_open", "shared", setup_shared, shared_barrier},
+        {"phaser_open", "allreduce", setup_shared_handle, allreduce},
         {0},
     };
     return bench_main(routines);
