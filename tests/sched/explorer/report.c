@@ -21,7 +21,7 @@ static struct {
 
 static void crashed(int number)
 {
-    fail(NULL, "crash: signal %d", number); /* NOLINT(bugprone-signal-handler): it never returns */
+    fail(NULL, "crash: signal %d", number);
 }
 
 void report_begin(const char *program, const struct scenario *scenario)
@@ -29,10 +29,11 @@ void report_begin(const char *program, const struct scenario *scenario)
     program_name = program;
     running = scenario;
     memset(cases, 0, sizeof cases);
-    signal(SIGSEGV, crashed);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = crashed}, NULL);
 }
 
-static void record(const void *code, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static void record(const void *code, const char *format,
+                                                         va_list arguments)
 {
     if (!texts) {
         texts = tmpfile();

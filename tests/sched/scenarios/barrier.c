@@ -1,12 +1,6 @@
 /* A fixed team that meets: nobody is released early, and nobody is left behind. */
 #include "scenarios/team.h"
 
-static void meet_twice(int member)
-{
-    meet(member, 0);
-    meet(member, 1);
-}
-
 static void meet_thrice(int member)
 {
     meet_twice(member);

@@ -3,17 +3,6 @@
 
 static _Atomic uint32_t peer_is_inside;
 
-static void meet_once(int member)
-{
-    meet(member, 0);
-}
-
-static void only_arrive(int member)
-{
-    work(member, 0);
-    always(phaser_arrive(team.at[member]) == phase_of(0));
-}
-
 SCENARIO(destroy_waits_for_a_peer_on_its_way_out, 2)
 {
     team_create(2, FLAT, PASSIVE);

@@ -113,6 +113,5 @@ SCENARIO(inspect_watchdog_looks_at_a_tree_that_is_destroyed, 2)
     team_create(2, FLAT, PASSIVE);
     spawn(stall_elsewhere, 0, 1);
     spawn(meet_and_destroy, 0, 2);
-    work(1, 0);
-    always(phaser_arrive(team.root) == phase_of(0));
+    only_arrive(1);
 }

@@ -7,22 +7,16 @@ static phaser_cancel_t *token;
 static int cancel_note;
 static _Atomic uint32_t gave_up;
 
-static void arrive(int member)
-{
-    work(member, 0);
-    always(phaser_arrive(team.at[member]) == phase_of(0));
-}
-
 static void arrive_once_given_up(int member)
 {
     event_await(&gave_up);
-    arrive(member);
+    only_arrive(member);
 }
 
 static void wait_with_timeout(int member)
 {
     rely_on_timers();
-    arrive(member);
+    only_arrive(member);
     int64_t started = sys_now_ns();
     int result = phaser_await_for(team.at[member], phase_of(0), TIMEOUT_NS, NULL);
     sometimes(result == PHASER_TIMED_OUT);
@@ -40,7 +34,7 @@ SCENARIO(limits_timeout_leaves_the_arrival_counted, 2)
 {
     team_create(2, ANY_SHAPE, any_of(2) ? ADAPTIVE : PASSIVE);
     spawn(wait_with_timeout, 0, 0);
-    spawn(any_of(2) ? arrive : arrive_once_given_up, 1, 1);
+    spawn(any_of(2) ? only_arrive : arrive_once_given_up, 1, 1);
     team_destroy();
 }
 
@@ -86,9 +80,9 @@ SCENARIO(limits_cancel_reaches_every_waiter, 2)
 SCENARIO(limits_advance_reaches_every_cancellable_waiter, 2)
 {
     create_with_token(2);
-    arrive(0);
+    only_arrive(0);
     team_start(wait_with_token);
-    arrive(1);
+    only_arrive(1);
     destroy_with_token();
 }
 
@@ -97,7 +91,7 @@ SCENARIO(limits_cancel_races_the_advance, 2)
     create_with_token(1);
     spawn(wait_with_token, 0, 0);
     spawn(cancel, 0, 1);
-    arrive(0);
+    only_arrive(0);
     destroy_with_token();
     sometimes(team.result[0] == PHASER_CANCELLED);
     sometimes(team.result[0] == phase_of(1));

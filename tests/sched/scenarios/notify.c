@@ -124,11 +124,6 @@ static void tear_down(int result, void *context)
     always(phaser_destroy(team.root) == 0);
 }
 
-static void meet_once(int member)
-{
-    meet(member, 0);
-}
-
 SCENARIO(notify_callback_may_destroy_the_phaser, 2)
 {
     team_create(2, FLAT, PASSIVE);

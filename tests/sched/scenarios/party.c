@@ -6,12 +6,6 @@ enum { PRODUCER, CONSUMER, THIRD };
 static int rounds;
 static int ring[3]; /* max_lead + 2 slots */
 
-static void meet_twice(int member)
-{
-    meet(member, 0);
-    meet(member, 1);
-}
-
 SCENARIO(party_handles_and_anonymous_parties_meet, 1)
 {
     team_create_empty(3, ANY_SHAPE, PASSIVE);
@@ -64,6 +58,27 @@ SCENARIO(party_leaves_with_signals_pending, 2)
     always(phaser_next(team.handle[CONSUMER]) == phase_of(rounds + 1));
     always(phaser_registered_parties(team.root) == 1);
     team_destroy();
+}
+
+static bool check_phase(int phase, int parties, void *context)
+{
+    (void)parties, (void)context;
+    expect_all_work(round_of(phase));
+    always(round_of(phase) == team.result[0]++);
+    return false;
+}
+
+SCENARIO(party_signals_ahead_run_the_callback_in_order, 2)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = check_phase;
+    rounds = 3;
+    team_create_empty(2, ANY_SHAPE, options);
+    team_join(0, PHASER_SIGNAL_ONLY);
+    team_join(1, PHASER_SIGNAL_ONLY);
+    team_start(produce);
+    team_destroy();
+    always(team.result[0] == rounds);
 }
 
 static void follow(int member)

@@ -6,12 +6,6 @@ enum { SPIN_STEP_PAUSES = 64 };
 static _Atomic uint32_t polled_enough;
 static _Atomic int polls;
 
-static void meet_twice(int member)
-{
-    meet(member, 0);
-    meet(member, 1);
-}
-
 static void run_pair(phaser_options_t options, unsigned second_cpu)
 {
     team_create(2, FLAT, options);

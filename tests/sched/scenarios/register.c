@@ -82,8 +82,7 @@ SCENARIO(register_on_a_lagging_child_sees_the_phase_before, 2)
     team_create(3, TIERED, PASSIVE);
     always(phaser_bulk_arrive(team.at[0], 2) == phase_of(0));
     spawn(join_and_read_after_one_phase, 0, 1);
-    work(2, 0);
-    always(phaser_arrive(team.root) == phase_of(0));
+    only_arrive(2);
     team_destroy();
 }
 

@@ -91,6 +91,23 @@ void meet(int member, int round)
     expect_all_work(round);
 }
 
+void meet_once(int member)
+{
+    meet(member, 0);
+}
+
+void meet_twice(int member)
+{
+    meet(member, 0);
+    meet(member, 1);
+}
+
+void only_arrive(int member)
+{
+    work(member, 0);
+    always(phaser_arrive(team.at[member]) == phase_of(0));
+}
+
 size_t count_notices(int round)
 {
     return stack_count_notices(&team.root->stacks[phase_of(round) & 1]);

@@ -58,6 +58,11 @@ void expect_all_work(int round);
 /* Works, meets the others, and checks the result. */
 void meet(int member, int round);
 
+/* Whole threads, which start at round 0. */
+void meet_once(int member);
+void meet_twice(int member);
+void only_arrive(int member);
+
 /* How many notices are pending, by the walk that reports make. */
 size_t count_notices(int round);
 
