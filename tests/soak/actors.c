@@ -118,7 +118,7 @@ static void visit(struct actor *self)
     int phase = 0;
     while (phase >= 0 && phase < round->phases) {
         phaser_t *own = NULL;
-        if (!is_named(round)) {
+        if (!is_shared(round)) {
             self->phaser = round->nodes[pick(&self->random, round->node_count)];
             if (round->layout != FLAT && pick(&self->random, 2)) {
                 EXPECT_EQUAL(phaser_create(&own, 0, &(phaser_options_t){.parent = self->phaser}),
@@ -153,6 +153,7 @@ static void ask_questions(struct actor *self)
     size_t size = 1 + (size_t)pick(&self->random, sizeof text);
     int length = phaser_describe(self->phaser, text, size);
     EXPECT(length > 0 && strlen(text) < size && strlen(text) <= (size_t)length);
+    EXPECT_EQUAL(phaser_dead_peers(self->phaser, NULL, 0), 0);
     EXPECT((unsigned)phaser_registered_parties(self->phaser) <= MOST_PARTIES);
     EXPECT((unsigned)phaser_arrived_parties(self->phaser) <= MOST_PARTIES);
     EXPECT((unsigned)phaser_unarrived_parties(self->phaser) <= MOST_PARTIES);
@@ -192,12 +193,15 @@ void *act(void *actor)
     struct actor *self = actor;
     struct round *round = self->round;
     note(self, "starting", -1);
-    if (is_named(round))
-        EXPECT_EQUAL(phaser_open(&self->phaser, round->name, 0, &round->options), 0);
+    if (round->layout >= ATTACHED)
+        EXPECT_EQUAL(round->memory ? phaser_attach(&self->phaser, round->memory, round->memory_size,
+                                                   &round->options)
+                                   : phaser_open(&self->phaser, round->name, 0, &round->options),
+                     0);
     enrol(self);
     pthread_barrier_wait(&round->start);
     parts[self->role](self);
-    if (is_named(round))
+    if (round->layout >= ATTACHED)
         EXPECT_EQUAL(phaser_destroy(self->phaser), 0);
     note(self, "done", -1);
     return NULL;

@@ -47,7 +47,7 @@ bool check_advance(int phase, int parties, void *context)
     struct round *round = context;
     EXPECT_EQUAL(round->callbacks++, phase);
     check_stamps(round, phase);
-    if (!is_named(round)) { /* there, this process's own attachment is not to hand */
+    if (!is_shared(round)) { /* there, this process's own attachment is not to hand */
         const void *sums = NULL;
         int length = phaser_reduction(round->nodes[0], &sums);
         EXPECT_EQUAL(length, reduction_length(round, phase));
@@ -66,7 +66,7 @@ static void add(void *total, const void *next, int count, void *context)
 static int exchange(struct actor *self, int phase, int64_t *data, int length)
 {
     static const phaser_reducer_t adder = {.size = sizeof(int64_t), .combine = add};
-    bool by_reducer = phase % 3 == 0 && !is_named(self->round);
+    bool by_reducer = phase % 3 == 0 && !is_shared(self->round);
     note(self, "reducing", phase);
     if (pick(&self->random, 2))
         return by_reducer

@@ -17,6 +17,9 @@ enum {
     REDUCE_BYTES = 1 << 20
 };
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): tells whether its runtime is present */
+__attribute__((weak)) void __tsan_acquire(void *address);
+
 static _Atomic(struct round *) current;
 
 static bool do_nothing(void *context)
@@ -37,7 +40,7 @@ static void plan_options(struct round *round, uint64_t *random)
     options->progress = pick(random, 8) == 0 ? do_nothing : NULL;
     options->max_lead = pick(random, 2) ? 1 + pick(random, MOST_LEAD) : 0;
     options->statistics = pick(random, 4) == 0;
-    if (is_named(round)) {
+    if (is_shared(round)) {
         options->max_handles = 2 * MOST_ACTORS;
         options->max_reduce_bytes = REDUCE_BYTES;
     }
@@ -64,11 +67,12 @@ static void plan_actors(struct round *round, uint64_t *random)
 
 static void plan(struct round *round, uint64_t *random)
 {
-    static const enum layout layouts[] = {FLAT,   FLAT,  FLAT,  TIERED,   TIERED,
-                                          TIERED, BUILT, BUILT, ATTACHED, PROCESSES};
+    static const enum layout layouts[] = {FLAT,  FLAT,  FLAT,   TIERED,   TIERED,   TIERED,
+                                          BUILT, BUILT, SHARED, ATTACHED, PROCESSES};
     round->layout = layouts[pick(random, sizeof layouts / sizeof *layouts)];
-    if (is_named(round) && !phaser_open)
-        round->layout = FLAT;
+    /* ThreadSanitizer goes by address, and takes two mappings of one word for two words. */
+    if (round->layout == ATTACHED && __tsan_acquire)
+        round->layout = SHARED;
     round->ending = (enum ending)pick(random, ENDINGS);
     round->phases = 1 + pick(random, MOST_PHASES);
     round->last_phase = pick(random, round->phases);
@@ -91,12 +95,24 @@ static void build_tree(struct round *round, uint64_t *random)
             round->actors[i].party = handles[--members];
 }
 
+static void share(struct round *round, uint64_t *random)
+{
+    if (pick(random, 2)) {
+        EXPECT_EQUAL(phaser_open(round->nodes, round->name, 0, &round->options), 0);
+        return;
+    }
+    round->memory_size = phaser_memory_size(&round->options);
+    round->memory = map_shared(round->memory_size);
+    EXPECT_EQUAL(phaser_place(round->nodes, round->memory, round->memory_size, 0, &round->options),
+                 0);
+}
+
 static void set_up(struct round *round, uint64_t *random)
 {
     if (round->layout == BUILT)
         build_tree(round, random);
-    else if (is_named(round))
-        EXPECT_EQUAL(phaser_open(round->nodes, round->name, 0, &round->options), 0);
+    else if (is_shared(round))
+        share(round, random);
     else
         EXPECT_EQUAL(phaser_create(round->nodes, 0, &round->options), 0);
     for (int i = 1; i < round->node_count; i++) {
@@ -118,7 +134,7 @@ static void set_up(struct round *round, uint64_t *random)
 static void start(struct round *round)
 {
     pthread_barrier_wait(&round->start);
-    if (is_named(round))
+    if (is_shared(round) && !round->memory)
         EXPECT_EQUAL(phaser_unlink(round->name), 0);
 }
 
@@ -191,12 +207,15 @@ void run_round(uint64_t seed)
     }
     pthread_barrier_destroy(&round->start);
     pthread_mutex_destroy(&round->lock);
+    if (round->memory)
+        munmap(round->memory, round->memory_size);
     munmap(round, sizeof *round);
 }
 
 void dump_round(void)
 {
-    static const char *const layouts[] = {"flat", "tiered", "built", "attached", "processes"};
+    static const char *const layouts[] = {"flat",   "tiered",   "built",
+                                          "shared", "attached", "processes"};
     static const char *const endings[] = {"leaving", "callback", "request"};
     static const char *const roles[] = {"anonymous", "member",  "producer",
                                         "consumer",  "visitor", "meddler"};

@@ -10,9 +10,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#pragma weak phaser_open
-#pragma weak phaser_unlink
-
 enum { MOST_ACTORS = 64, MOST_NODES = 12, MOST_PHASES = 256 };
 
 enum role {
@@ -31,7 +28,8 @@ enum layout {
     FLAT,
     TIERED,    /* a random tree */
     BUILT,     /* by phaser_create_tree() */
-    ATTACHED,  /* a named phaser, which each thread opens */
+    SHARED,    /* a process-shared phaser, which threads use through one attachment */
+    ATTACHED,  /* the same, and each thread attaches */
     PROCESSES, /* the same, and each actor is a process */
     LAYOUTS
 };
@@ -62,6 +60,8 @@ struct round {
     int actor_count, node_count;
     int64_t weight; /* the sum of the members' weights in a reduction */
     char name[64];
+    void *memory; /* if set, a shared phaser is here and has no name */
+    size_t memory_size;
     phaser_options_t options;
     phaser_t *nodes[MOST_NODES]; /* the root first */
 
@@ -72,9 +72,9 @@ struct round {
     struct actor actors[MOST_ACTORS];
 };
 
-static inline bool is_named(const struct round *round)
+static inline bool is_shared(const struct round *round)
 {
-    return round->layout >= ATTACHED;
+    return round->layout >= SHARED;
 }
 
 /* main.c */

@@ -102,7 +102,7 @@ int wait_somehow(struct actor *self, int phase)
     static int (*const ways[])(struct actor *, int) = {
         wait_plainly, wait_with_timeouts, wait_with_token, wait_for_callback, wait_for_descriptor};
     enum { WAYS = sizeof ways / sizeof *ways, NOTICES = 2 };
-    return ways[pick(&self->random, is_named(self->round) ? WAYS - NOTICES : WAYS)](self, phase);
+    return ways[pick(&self->random, is_shared(self->round) ? WAYS - NOTICES : WAYS)](self, phase);
 }
 
 static int elect(struct actor *self, int phase)
