@@ -35,12 +35,19 @@ static void wait_while_tickets_last(int index, void *context)
     }
 }
 
-START_TEST(more_threads_than_the_count_pass_in_groups)
+/* Like check_rounds(), but without plain memory: a sanitizer cannot see glibc's ordering. */
+static void check_groups(void)
 {
-    dropin.init(&barrier, NULL, COUNT);
+    tickets = returns = serials = 0;
     run_team(CROWD, wait_while_tickets_last, NULL);
     ck_assert_int_eq(serials, ROUNDS);
     ck_assert_int_eq(early, 0);
+}
+
+START_TEST(more_threads_than_the_count_pass_in_groups)
+{
+    dropin.init(&barrier, NULL, COUNT);
+    check_groups();
 }
 
 START_TEST(it_accepts_the_counts_that_glibc_accepts)
@@ -86,19 +93,23 @@ START_TEST(a_process_shared_barrier_joins_two_processes)
 START_TEST(a_barrier_that_glibc_initialised_over_ours_is_glibcs)
 {
     dropin.init(&barrier, NULL, 1);
-    libc.init(&barrier, NULL, 2);
-    check_rounds(&barrier, 2, ROUNDS);
+    libc.init(&barrier, NULL, COUNT);
+    check_groups();
     ck_assert_int_eq(phasers_made, 0);
+}
+
+static void let_the_others_catch_up(void)
+{
+    WAIT_UNTIL(tickets >= CROWD);
 }
 
 START_TEST(without_memory_all_threads_move_to_glibc_together)
 {
-    for (int trial = 0; trial < 20; trial++) {
-        creations_to_refuse = 1; /* a second try would succeed, and split the threads */
-        dropin.init(&barrier, NULL, CROWD);
-        check_rounds(&barrier, CROWD, 3);
-        ck_assert_int_eq(dropin.destroy(&barrier), 0);
-    }
+    creations_to_refuse = 1; /* a second try would succeed, and split the threads */
+    before_creation = let_the_others_catch_up;
+    dropin.init(&barrier, NULL, COUNT);
+    check_groups();
+    ck_assert_int_eq(dropin.destroy(&barrier), 0);
     ck_assert_int_eq(phasers_made, 0);
 }
 

@@ -13,6 +13,8 @@ enum {
      */
     BURST_NS = 2000,
     POLLS_PER_CLOCK_READING = 4,
+    /* Enough to hear an alarm, start and finish. A huge array must not outlast a deadline. */
+    STEPS_PER_TURN = 3,
     /* Waiters listen for alarms this seldom between exchanges, to keep out of MPI's locks. */
     LISTEN_INTERVAL_NS = 1000 * 1000
 };
@@ -174,8 +176,11 @@ static bool drive(phaser_mpi_t *p, bool may_listen, bool burst)
     do {
         if (p->driving || atomic_exchange(&p->driving, true))
             break;
-        while (step(p, may_listen) || (burst && poll_for_a_burst(p)))
+        for (int steps = 0; steps < STEPS_PER_TURN; steps++) {
+            if (!step(p, may_listen) && !(burst && poll_for_a_burst(p)))
+                break;
             moved = true;
+        }
         atomic_store(&p->driving, false);
     } while (owes_start(p));
     return moved;

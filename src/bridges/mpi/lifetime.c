@@ -74,7 +74,7 @@ int phaser_mpi_create(phaser_mpi_t **out, MPI_Comm comm, const phaser_options_t 
     int worst;
     if (MPI_Allreduce(&here, &worst, 1, MPI_INT, MPI_MIN, own) != MPI_SUCCESS)
         worst = PHASER_MPI_ERROR;
-    if (here == 0 && worst == 0) {
+    if (out && worst == 0) {
         *out = p;
         return 0;
     }

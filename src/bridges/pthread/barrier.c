@@ -9,11 +9,13 @@
 #include "mark.h"
 
 /* Exports `ours` as `name`, under the versions from before and after libpthread joined libc. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `ours` is a name being declared */
 #define REPLACE(name, ours)                                                                        \
     __attribute__((visibility("default"))) __typeof__(name) ours;                                  \
     __attribute__((visibility("default"), alias(#ours))) __typeof__(name) ours##_base;             \
     __asm__(".symver " #ours "," #name "@@GLIBC_2.34");                                            \
     __asm__(".symver " #ours "_base," #name "@" GLIBC_BASE)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 REPLACE(pthread_barrier_init, barrier_init);
 REPLACE(pthread_barrier_wait, barrier_wait);
