@@ -82,6 +82,7 @@ int reduce(struct actor *self, int phase)
 {
     const struct round *round = self->round;
     int length = reduction_length(round, phase);
+    EXPECT(length > 0);
     int64_t *data = malloc((size_t)length * sizeof *data);
     EXPECT(data);
     for (int i = 0; i < length; i++)
