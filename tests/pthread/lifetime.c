@@ -157,9 +157,12 @@ static void expect_success(pid_t child)
     ck_assert_int_eq(status, 0);
 }
 
+/* Ends a child by exec, so that no leak checker blames it for the threads that it did not inherit.
+ */
 static void succeed(void)
 {
-    _exit(EXIT_SUCCESS);
+    execlp("true", "true", NULL);
+    _exit(EXIT_FAILURE);
 }
 
 START_TEST(a_child_does_not_count_the_waiters_of_its_parent)
@@ -204,8 +207,11 @@ START_TEST(a_child_can_make_barriers_while_its_parent_was_making_one)
     pthread_t maker = start_thread(wait_once, NULL);
     WAIT_UNTIL(stage == 1);
     pid_t child = fork();
-    if (child == 0)
-        _exit(wait_is_serial(&barrier) ? EXIT_SUCCESS : EXIT_FAILURE);
+    if (child == 0) {
+        if (wait_is_serial(&barrier))
+            succeed();
+        _exit(EXIT_FAILURE);
+    }
     expect_success(child);
     stage++;
     join_thread(maker);
