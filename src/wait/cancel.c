@@ -5,10 +5,20 @@
 #include "sys/sanitizer.h"
 
 struct phaser_cancel {
-    _Atomic bool requested; /* a gate's condition; publishes what the canceller wrote before */
+    _Atomic bool requested;      /* a gate's condition; publishes what the canceller wrote before */
+    _Atomic uint32_t cancellers; /* those inside a request, who keep the memory */
     struct sys_lock lock;
     struct link subscriptions;
 };
+
+/* An unlock may still name the lock to the kernel after the next holder has finished. So the token
+ * is freed by whoever lets go last: its destroyer, or a canceller on its way out. */
+static void let_go(phaser_cancel_t *cancel)
+{
+    /* ACQ_REL: everyone's last use comes before the free. */
+    if (sys_sub(&cancel->cancellers, 1, ACQ_REL) == 0)
+        sys_free(cancel);
+}
 
 int phaser_cancel_create(phaser_cancel_t **out)
 {
@@ -25,12 +35,12 @@ int phaser_cancel_destroy(phaser_cancel_t *cancel)
 {
     if (!cancel)
         return PHASER_INVALID;
-    sys_lock(&cancel->lock); /* also waits for a canceller that is still on its way out */
+    sys_lock(&cancel->lock);
     bool idle = list_empty(&cancel->subscriptions);
     sys_unlock(&cancel->lock);
     if (!idle)
         return PHASER_BUSY;
-    sys_free(cancel);
+    let_go(cancel);
     return 0;
 }
 
@@ -38,6 +48,7 @@ int phaser_cancel_request(phaser_cancel_t *cancel)
 {
     if (!cancel)
         return PHASER_INVALID;
+    sys_add(&cancel->cancellers, 1, RELAXED); /* `requested` publishes it to a destroyer */
     sys_lock(&cancel->lock);
     sanitizer_release(&cancel->subscriptions);
     sys_store(&cancel->requested, true, SEQ_CST);
@@ -46,6 +57,7 @@ int phaser_cancel_request(phaser_cancel_t *cancel)
         gate_wake(subscription->gate, subscription->shared);
     }
     sys_unlock(&cancel->lock);
+    let_go(cancel);
     return 0;
 }
 
