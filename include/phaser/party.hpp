@@ -61,7 +61,7 @@ public:
     {
         const std::shared_ptr<detail::owner> pin = std::move(owner_);
         if (handle_)
-            phaser_leave(std::exchange(handle_, nullptr));
+            detail::check(phaser_leave(std::exchange(handle_, nullptr)));
     }
 
     explicit operator bool() const noexcept

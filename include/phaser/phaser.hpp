@@ -4,6 +4,7 @@
 
 #include <phaser/awaitable.hpp>
 #include <phaser/inspect.h>
+#include <phaser/options.hpp>
 #include <phaser/owner.hpp>
 #include <phaser/party.hpp>
 #include <phaser/result.hpp>
@@ -11,6 +12,7 @@
 #include <phaser/timeout.hpp>
 
 #include <chrono>
+#include <concepts>
 #include <functional>
 #include <span>
 #include <string>
@@ -20,24 +22,8 @@
 namespace phaser
 {
 
-class phaser;
 struct shape;
 struct tree;
-
-// phaser_options_t, with callables in place of function pointers and a context.
-struct options {
-    const phaser *parent = nullptr;
-    std::function<bool(int phase, int parties)> on_advance{};
-    std::string name{};
-    std::function<bool()> progress{};
-    std::chrono::nanoseconds spin{};
-    phaser_wait_policy_t wait_policy = PHASER_POLICY_DEFAULT;
-    int max_lead = 0;
-    bool statistics = false;
-    phaser_death_policy_t on_peer_death = PHASER_DEATH_TERMINATES;
-    int max_handles = 0;
-    std::size_t max_reduce_bytes = 0;
-};
 
 class phaser
 {
@@ -56,7 +42,8 @@ public:
     {
     }
 
-    phaser(int parties, std::function<bool(int phase, int parties)> on_advance)
+    template <std::predicate<int, int> Callback>
+    phaser(int parties, Callback on_advance)
         : phaser(parties, options{.on_advance = std::move(on_advance)})
     {
     }
@@ -72,6 +59,31 @@ public:
     }
 
     static void unlink(const std::string &name) { detail::require(phaser_unlink(name.c_str())); }
+
+    [[nodiscard]] static std::size_t memory_size(options settings = {})
+    {
+        detail::owner scratch;
+        const phaser_options_t native = detail::translate(settings, scratch);
+        const std::size_t size = settings.parent ? 0 : phaser_memory_size(&native);
+        if (size == 0)
+            detail::throw_error(PHASER_INVALID);
+        return size;
+    }
+
+    // `memory` must stay mapped until the phaser and all of its parties have gone.
+    static phaser place(void *memory, std::size_t size, int parties, options settings = {})
+    {
+        return {std::move(settings), [&](phaser_t **out, const phaser_options_t *native) {
+                    return phaser_place(out, memory, size, parties, native);
+                }};
+    }
+
+    static phaser attach(void *memory, std::size_t size, options settings = {})
+    {
+        return {std::move(settings), [&](phaser_t **out, const phaser_options_t *native) {
+                    return phaser_attach(out, memory, size, native);
+                }};
+    }
 
     // False once it has been moved from, and for the parent of a root.
     explicit operator bool() const noexcept { return owner_ != nullptr; }
@@ -187,6 +199,15 @@ public:
         return rows;
     }
 
+    std::vector<int> dead_peers() const
+    {
+        std::vector<int> ids;
+        fill(ids, [&](std::size_t room) {
+            return phaser_dead_peers(native_handle(), ids.data(), static_cast<int>(room));
+        });
+        return ids;
+    }
+
 private:
     friend tree create_tree(int parties, const shape &grouping, options settings);
 
@@ -198,36 +219,10 @@ private:
         if (settings.parent && !*settings.parent)
             detail::throw_error(PHASER_INVALID);
         owner_->parent = settings.parent ? settings.parent->owner_ : nullptr;
-        owner_->on_advance = std::move(settings.on_advance);
-        owner_->progress = std::move(settings.progress);
-        const phaser_options_t native = translate(settings);
+        const phaser_options_t native = detail::translate(settings, *owner_);
         phaser_t *handle = nullptr;
         detail::require(create(&handle, &native));
         owner_->handle.reset(handle);
-    }
-
-    phaser_options_t translate(const options &settings) const noexcept
-    {
-        phaser_options_t native{};
-        native.parent = parent().native_handle();
-        if (owner_->on_advance)
-            native.on_advance = [](int phase, int parties, void *owner) {
-                return static_cast<detail::owner *>(owner)->on_advance(phase, parties);
-            };
-        if (owner_->progress)
-            native.progress = [](void *owner) {
-                return static_cast<detail::owner *>(owner)->progress();
-            };
-        native.context = owner_.get();
-        native.name = settings.name.empty() ? nullptr : settings.name.c_str();
-        native.spin_ns = settings.spin.count();
-        native.wait_policy = settings.wait_policy;
-        native.max_lead = settings.max_lead;
-        native.statistics = settings.statistics;
-        native.on_peer_death = settings.on_peer_death;
-        native.max_handles = settings.max_handles;
-        native.max_reduce_bytes = settings.max_reduce_bytes;
-        return native;
     }
 
     template <class Function, class... Arguments>

@@ -149,7 +149,7 @@ START_TEST(many_coroutines_reduce_on_a_few_threads)
     gate.leave();
     team(3, [&](int) { WAIT_UNTIL((queue.drain(), p.phase() == 2 * PHASES)); });
     queue.drain();
-    ck_assert_int_eq(right, PARTIES * PHASES);
+    ck_assert_int_eq(right, std::intmax_t{PARTIES} * PHASES);
 }
 END_TEST
 

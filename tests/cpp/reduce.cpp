@@ -78,7 +78,7 @@ END_TEST
 
 START_TEST(a_users_operation_is_applied_in_the_order_of_joining)
 {
-    const int base = 10;
+    int base = 10;
     ck_assert_int_eq(reduced(6, 2, subtract), 4);
     ck_assert_int_eq(reduced(6, 2, [](int a, int) { return a; }), 6);
     ck_assert_int_eq(reduced(6, 2, [&base](int a, int b) { return a * base + b; }), 62);

@@ -33,6 +33,7 @@ program calls
     call trees()
     call strings()
     call statistics()
+    call sharing()
 
 contains
 
@@ -161,7 +162,8 @@ contains
         call expect_code(phaser_party_statistics(p, rows), PHASER_INVALID, 'errors are passed on')
         call expect_code(size(rows), 0, 'with no rows')
         call expect_code(phaser_create_tree(p, seats, &
-                                            options=phaser_options_t(statistics=.true.)), 0, 'create')
+                                            options=phaser_options_t(statistics=.true.)), &
+                         0, 'create')
         call expect_code(phaser_party_set_name(seats(2), 'late'), 0, 'name')
         call expect_code(phaser_signal(seats(1)), 0, 'signal')
         call expect_code(phaser_wait_for(seats(1), 1000000_c_int64_t), PHASER_TIMED_OUT, 'wait')
@@ -173,5 +175,42 @@ contains
         call expect(all(rows%times_last == merge(1, 0, rows%name == 'late')) .and. &
                     count(rows%name == '') == 1, 'the rows name who came last')
         call expect_code(phaser_destroy(p), 0, 'destroy')
+    end subroutine
+
+    subroutine sharing()
+        interface
+            integer(c_int) function process_id() bind(c, name='getpid')
+                import
+            end function
+        end interface
+        type(phaser_options_t) :: small
+        type(phaser_t) :: first, second
+        character(len=40) :: name
+        integer(c_int8_t), allocatable, target :: memory(:)
+        integer(c_size_t) :: bytes
+        small = phaser_options_t(max_handles=2, max_reduce_bytes=64)
+        write (name, '(a, i0)') 'phaser-test-fortran-', process_id()
+        call expect_code(phaser_open(first, name, 2, small), 0, 'open creates')
+        call expect_code(phaser_open(second, trim(name), 2), 0, 'open attaches')
+        call expect_code(phaser_unlink(name), 0, 'the name can be removed')
+        call meet(first, second)
+
+        bytes = phaser_memory_size(small)
+        call expect(bytes < phaser_memory_size(), 'the size follows the options')
+        allocate (memory(bytes))
+        call expect_code(phaser_place(first, c_loc(memory), bytes, 2, small), 0, 'place')
+        call expect_code(phaser_attach(second, c_loc(memory), bytes), 0, 'attach')
+        call meet(first, second)
+    end subroutine
+
+    subroutine meet(first, second)
+        type(phaser_t), intent(in) :: first, second
+        integer :: ids(1)
+        ids = 0
+        call expect_code(phaser_arrive(first), 0, 'one attachment arrives')
+        call expect_code(phaser_arrived_parties(second), 1, 'the other sees it')
+        call expect_code(phaser_dead_peers(first, ids, size(ids)), 0, 'nobody has died')
+        call expect_code(phaser_destroy(first), 0, 'destroy')
+        call expect_code(phaser_destroy(second), 0, 'destroy')
     end subroutine
 end program

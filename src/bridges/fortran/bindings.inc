@@ -6,6 +6,7 @@
     public :: phaser_unarrived_parties, phaser_join, phaser_leave, phaser_signal, phaser_wait
     public :: phaser_next, phaser_party_phase, phaser_cancel_create, phaser_cancel_destroy
     public :: phaser_cancel_request, phaser_reduction, phaser_statistics
+    public :: phaser_dead_peers
     interface
         integer(c_int) function phaser_destroy(p) bind(c)
             import
@@ -120,6 +121,12 @@
             type(phaser_t), value :: p
             type(phaser_stats_t), intent(inout) :: out
         end function
+        integer(c_int) function phaser_dead_peers(p, process_ids, capacity) bind(c)
+            import
+            type(phaser_t), value :: p
+            integer(c_int), intent(inout) :: process_ids(*)
+            integer(c_int), value :: capacity
+        end function
     end interface
 
     ! The calls behind the module's own procedures.
@@ -211,6 +218,37 @@
             type(phaser_t), value :: p
             type(c_party_stats), intent(inout) :: rows(*)
             integer(c_int), value :: capacity
+        end function
+        integer(c_int) function c_open(p, name, parties, options) bind(c, name='phaser_open')
+            import
+            type(phaser_t), intent(inout) :: p
+            character(kind=c_char), intent(in) :: name(*)
+            integer(c_int), value :: parties
+            type(c_options), intent(in) :: options
+        end function
+        integer(c_int) function c_unlink(name) bind(c, name='phaser_unlink')
+            import
+            character(kind=c_char), intent(in) :: name(*)
+        end function
+        integer(c_size_t) function c_memory_size(options) bind(c, name='phaser_memory_size')
+            import
+            type(c_options), intent(in) :: options
+        end function
+        integer(c_int) function c_place(p, memory, size, parties, options) &
+                bind(c, name='phaser_place')
+            import
+            type(phaser_t), intent(inout) :: p
+            type(c_ptr), value :: memory
+            integer(c_size_t), value :: size
+            integer(c_int), value :: parties
+            type(c_options), intent(in) :: options
+        end function
+        integer(c_int) function c_attach(p, memory, size, options) bind(c, name='phaser_attach')
+            import
+            type(phaser_t), intent(inout) :: p
+            type(c_ptr), value :: memory
+            integer(c_size_t), value :: size
+            type(c_options), intent(in) :: options
         end function
         pure integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
             import

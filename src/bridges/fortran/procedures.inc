@@ -52,6 +52,45 @@
         code = c_create_tree(p, size(handles, 1, c_int), handles, grouping, to_c(options, label))
     end function
 
+    recursive integer(c_int) function phaser_open(p, name, parties, options) result(code)
+        type(phaser_t), intent(inout) :: p
+        character(len=*), intent(in) :: name
+        integer(c_int), intent(in) :: parties
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), target :: label
+        code = c_open(p, trim(name)//c_null_char, parties, to_c(options, label))
+    end function
+
+    recursive integer(c_int) function phaser_unlink(name) result(code)
+        character(len=*), intent(in) :: name
+        code = c_unlink(trim(name)//c_null_char)
+    end function
+
+    recursive integer(c_size_t) function phaser_memory_size(options) result(bytes)
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), target :: label
+        bytes = c_memory_size(to_c(options, label))
+    end function
+
+    recursive integer(c_int) function phaser_place(p, memory, size, parties, options) result(code)
+        type(phaser_t), intent(inout) :: p
+        type(c_ptr), value :: memory
+        integer(c_size_t), intent(in) :: size
+        integer(c_int), intent(in) :: parties
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), target :: label
+        code = c_place(p, memory, size, parties, to_c(options, label))
+    end function
+
+    recursive integer(c_int) function phaser_attach(p, memory, size, options) result(code)
+        type(phaser_t), intent(inout) :: p
+        type(c_ptr), value :: memory
+        integer(c_size_t), intent(in) :: size
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), target :: label
+        code = c_attach(p, memory, size, to_c(options, label))
+    end function
+
     recursive integer(c_int) function phaser_arrive_and_elect(p, elected) result(code)
         type(phaser_t), intent(in) :: p
         logical, intent(out) :: elected

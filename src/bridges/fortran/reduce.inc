@@ -14,7 +14,8 @@
         @declaration@, intent(inout), contiguous, target :: data(..)
         integer(c_int), value :: op
         integer(c_int) :: count
-        count = count_of(size(data, kind=c_int64_t), size(data, kind=c_int64_t), @parts@, @takes_op@)
+        count = count_of(size(data, kind=c_int64_t), size(data, kind=c_int64_t), &
+                         @parts@, @takes_op@)
         code = c_allreduce(party, c_loc(data), c_loc(data), count, @c_type@, op)
     end function
 
