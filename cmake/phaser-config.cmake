@@ -1,0 +1,20 @@
+# find_package(phaser [COMPONENTS static pthread fortran hwloc mpi]) gives phaser::phaser, and
+# phaser::<component>. Those that need another package are loaded only when asked for.
+include(CMakeFindDependencyMacro)
+
+foreach(_phaser_part IN ITEMS phaser static pthread fortran ${phaser_FIND_COMPONENTS})
+  set(_phaser_targets "${CMAKE_CURRENT_LIST_DIR}/${_phaser_part}-targets.cmake")
+  if(EXISTS "${_phaser_targets}")
+    if(_phaser_part STREQUAL mpi)
+      find_dependency(MPI COMPONENTS C)
+    elseif(_phaser_part STREQUAL hwloc)
+      find_dependency(PkgConfig)
+      pkg_check_modules(PHASER_HWLOC REQUIRED QUIET IMPORTED_TARGET hwloc)
+    endif()
+    include("${_phaser_targets}")
+    set(phaser_${_phaser_part}_FOUND TRUE)
+  elseif(phaser_FIND_REQUIRED_${_phaser_part})
+    set(phaser_FOUND FALSE)
+    set(phaser_NOT_FOUND_MESSAGE "This libphaser was installed without \"${_phaser_part}\".")
+  endif()
+endforeach()
