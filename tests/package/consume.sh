@@ -30,7 +30,7 @@ by_find_package() {
     install_and_move
     local parts=
     for part in hwloc mpi; do
-        [[ ! -e $libdir/libphaser_$part.so ]] || parts+="$part;"
+        [[ ! -e $libdir/libphaser_$part.so ]] || parts+="${parts:+;}$part"
     done
     run_cmake_consumer -DCMAKE_PREFIX_PATH="$scratch/prefix" -DPARTS="$parts"
     if cmake -S "$consumer" -B bad -DCMAKE_PREFIX_PATH="$scratch/prefix" -DPARTS=absent &>log; then
