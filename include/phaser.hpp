@@ -2,6 +2,10 @@
 #ifndef PHASER_HPP
 #define PHASER_HPP
 
+#if __cplusplus <= 201703L
+#error "<phaser.hpp> needs C++20. <phaser.h> serves earlier standards."
+#endif
+
 #include <phaser.h>
 #include <phaser/barrier.hpp>
 #include <phaser/party.hpp>

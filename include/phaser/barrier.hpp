@@ -30,7 +30,7 @@ struct no_completion {
 };
 
 // The phasers behind one barrier. Its calls return the codes of the C calls.
-class barrier_phasers
+class alignas(cache_line) barrier_phasers
 {
 public:
     barrier_phasers(std::ptrdiff_t expected, const phaser_options_t &options)
@@ -48,21 +48,29 @@ public:
     // `arrival` is a C call that counts one party.
     int arrive_one(int (*arrival)(phaser_t *)) const
     {
-        if (children_.empty()) [[likely]]
-            return arrival(root_.get());
-        for (const unique_phaser &child : children_)
-            if (const int code = arrival(child.get()); code != PHASER_NOT_REGISTERED)
-                return code;
-        return PHASER_NOT_REGISTERED;
+        return children_.empty() ? arrival(root_.get()) : spread_one(arrival);
     }
 
     int arrive_many(std::ptrdiff_t count) const
     {
         if (count < 1)
             return PHASER_INVALID;
-        if (children_.empty()) [[likely]]
-            return count > PHASER_MAX_PARTIES ? PHASER_NOT_REGISTERED
-                                              : phaser_bulk_arrive(root_.get(), share_of(count));
+        if (children_.empty() && count <= PHASER_MAX_PARTIES)
+            return phaser_bulk_arrive(root_.get(), static_cast<int>(count));
+        return spread_many(count);
+    }
+
+private:
+    [[gnu::cold, gnu::noinline]] int spread_one(int (*arrival)(phaser_t *)) const
+    {
+        for (const unique_phaser &child : children_)
+            if (const int code = arrival(child.get()); code != PHASER_NOT_REGISTERED)
+                return code;
+        return PHASER_NOT_REGISTERED;
+    }
+
+    [[gnu::cold, gnu::noinline]] int spread_many(std::ptrdiff_t count) const
+    {
         for (const unique_phaser &child : children_) {
             while (const int room = phaser_unarrived_parties(child.get())) {
                 const int share = std::min(room, share_of(count));
@@ -77,7 +85,6 @@ public:
         return PHASER_NOT_REGISTERED;
     }
 
-private:
     static int share_of(std::ptrdiff_t count) noexcept
     {
         return static_cast<int>(std::min<std::ptrdiff_t>(count, PHASER_MAX_PARTIES));
@@ -176,7 +183,10 @@ private:
         return *rival;
     }
 
+    // Padded, not aligned, since coroutine frames do not honour a large alignment.
+    [[maybe_unused]] char before_[detail::cache_line - sizeof(void *)]{};
     std::atomic<const detail::barrier_phasers *> phasers_{nullptr};
+    [[maybe_unused]] char after_[detail::cache_line - sizeof(void *)]{};
     std::ptrdiff_t expected_;
     [[no_unique_address]] CompletionFunction completion_;
 };

@@ -5,6 +5,7 @@
 
 #include <phaser/core.h>
 
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -13,6 +14,9 @@
 
 namespace phaser::detail
 {
+
+// In bytes. What every call reads has a line to itself, so that no write nearby makes it a miss.
+inline constexpr std::size_t cache_line = 64;
 
 // A destructor cannot refuse. If the phaser is still in use, ending it tells its waiters so.
 struct destroy {
@@ -58,7 +62,8 @@ struct owner {
     std::function<bool(int, int)> on_advance;
     std::function<bool()> progress;
     functor_store functors; // only a root's is used
-    unique_phaser handle;   // last, so that its callers have left before the rest goes
+    alignas(cache_line)
+        unique_phaser handle; // last, so that its callers have left before the rest goes
 };
 
 inline const std::shared_ptr<owner> &root_of(const std::shared_ptr<owner> &start) noexcept
