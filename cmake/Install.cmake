@@ -21,6 +21,10 @@ foreach(library IN LISTS libraries)
           DESTINATION ${config_dir} COMPONENT ${component})
   if(DEFINED pc_${component})
     set(pc_dependencies "${pc_${component}}")
+    set(pc_cflags "-I\${includedir}")
+    if(component STREQUAL fortran)
+      set(pc_cflags "-I\${libdir}/phaser/fortran") # where phaser.mod is
+    endif()
     configure_file(cmake/phaser.pc.in ${generated}/${library}.pc @ONLY)
     install(FILES ${generated}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
             COMPONENT ${component})
