@@ -183,6 +183,9 @@ enum outcome exchange_poll(struct exchange *self)
     case COLLECTIVE:
         return self->array_in_flight ? blocks_arrived(self) : records_arrived(self);
     case HURRY:
+        /* After a failure no rank terminates, so an early start would pass for an arrival. */
+        if (self->hurry.heard.code != MPI_SUCCESS)
+            return fail(self, self->hurry.heard);
         return hurry_others(self, MOVED);
     case FAILURE:
         return fail(self, self->failure.heard);

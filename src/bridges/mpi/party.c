@@ -84,9 +84,10 @@ int phaser_mpi_signal(phaser_mpi_party_t *party)
 int phaser_mpi_contribute(phaser_mpi_party_t *party, const void *in, void *out, int count,
                           phaser_type_t type, phaser_op_t op)
 {
-    if (!party || party->signalled || count < 0 || (!in && count > 0) ||
-        phaser_combine(NULL, NULL, 0, type, op) < 0)
+    if (!party || count < 0 || (!in && count > 0) || phaser_combine(NULL, NULL, 0, type, op) < 0)
         return PHASER_INVALID;
+    if (party->signalled)
+        return party->bridge->stage == ENDED ? PHASER_TERMINATED : PHASER_INVALID;
     /* If the contribution is then refused, this signal does no harm: the gate stays shut. */
     int phase = phaser_signal(party->gate);
     if (phase < 0)
