@@ -146,12 +146,8 @@ static void fold_with_help(phaser_t *p, struct terms terms, uint32_t phase)
     while (fold_a_chunk(p))
         continue;
     struct tree_wait rest = core_side_wait(p, phase, poll_chunks);
-    /* If the progress hook throws here, nobody is left to finish the phase. */
-    /* NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): read on exit */
-    phaser_t *unfinished ON_EXIT(terminate_if_thrown) = p->root;
+    rest.wait.holds_phase = true;
     wait_until(&rest.wait);
-    unfinished = NULL;
-    /* NOLINTEND(clang-analyzer-deadcode.DeadStores) */
     sanitizer_acquire(&roster->unfinished);
 }
 

@@ -151,6 +151,8 @@ static void sleep_at_gate(struct waiter *self)
 static void run_errands(struct waiter *self)
 {
     const struct wait_style *style = self->pace.style;
+    if (self->wait->holds_phase)
+        return;
     if (queue_has_work() && self->wait->limits.deadline_ns > 0)
         queue_run();
     if (unlikely(style->progress) && style->progress(style->context))

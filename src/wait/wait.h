@@ -34,6 +34,7 @@ struct wait {
     const struct wait_style *style; /* NULL for a brief spin and then sleep */
     struct gate *gate;
     struct limits limits;
+    bool holds_phase; /* the waiter has closed a phaser, so user code might wait for it */
 
     /* Optional: where a cancellable wait may put a node, so that cancelling wakes it alone. */
     struct stack *stack;

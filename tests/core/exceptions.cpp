@@ -153,31 +153,6 @@ START_TEST(an_exception_from_progress_undoes_a_join_or_a_create_that_waits)
     ck_assert_int_eq(notice.calls, 1);
 }
 
-// The last arriver waits for a helper's part of the array, and its progress hook throws.
-START_TEST(an_exception_from_progress_while_combining_terminates)
-{
-    static std::atomic<bool> helping;
-    static std::atomic<bool> closer_gone;
-    auto combine = [](void *, const void *, int, void *) {
-        helping = helping || !progress_throws;
-        WAIT_UNTIL(progress_throws ? helping : closer_gone);
-    };
-    const phaser_reducer_t reducer{1, combine, nullptr};
-    const std::vector<char> data(many);
-    phaser_t *p = with_throwing_progress(0);
-    phaser_party_t *helper = new_party(p, PHASER_SIGNAL_WAIT);
-    phaser_party_t *closer = new_party(p, PHASER_SIGNAL_WAIT);
-    ck_assert_int_eq(phaser_contribute_with(helper, data.data(), nullptr, many, &reducer), 0);
-    call *waiter = start_party_call(phaser_wait, helper);
-    progress_throws = true;
-    ck_assert(
-        throws([&] { phaser_contribute_with(closer, data.data(), nullptr, many, &reducer); }));
-    closer_gone = true;
-    ASSERT_ENDED(p, PHASER_REASON_EXCEPTION, 0);
-    ck_assert_int_eq(finish_call(waiter), PHASER_TERMINATED);
-    destroy(p);
-}
-
 START_TEST(an_exception_from_a_notice_propagates_and_the_others_still_fire)
 {
     phaser_t *p = new_root(1);
@@ -205,6 +180,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_exception_from_progress_ends_the_wait_and_the_arrival_counts);
     tcase_add_test(tests, an_exception_from_progress_lets_go_of_the_token);
     tcase_add_test(tests, an_exception_from_progress_undoes_a_join_or_a_create_that_waits);
-    tcase_add_test(tests, an_exception_from_progress_while_combining_terminates);
     tcase_add_test(tests, an_exception_from_a_notice_propagates_and_the_others_still_fire);
 }
