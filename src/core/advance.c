@@ -31,11 +31,15 @@ void core_terminate(phaser_t *root, phaser_reason_t reason, int code)
 {
     struct block *block = root->block;
     uint64_t none = 0;
+    uint64_t ending = (uint64_t)(uint32_t)code << 32 | reason;
+    if (reason == PHASER_REASON_CALLBACK ||
+        (reason == PHASER_REASON_REQUESTED && core_in_callback(root)))
+        ending |= ENDED_BY_CALLBACK;
     sanitizer_release(core_sanitizer_tag(root, 0));
     /* Win or lose, a reason is there before our write to the state publishes it. RELEASE: a
      * callback's verdict vouches for the phase's reduction; see combine_outlived(). ACQUIRE: a
      * loser may terminate the state first, and must pass on what the winner wrote before. */
-    sys_cas(&block->ending, &none, (uint64_t)(uint32_t)code << 32 | reason, ACQ_REL, ACQUIRE);
+    sys_cas(&block->ending, &none, ending, ACQ_REL, ACQUIRE);
     sys_or(&block->state, STATE_TERMINATED, SEQ_CST);
     core_release(root, 0);
     core_release(root, 1);

@@ -19,6 +19,9 @@ enum {
     HAD_HANDLES = 1 << 3
 };
 
+/* Beside the reason in `ending`: on_advance ended the tree, so the last reduction is whole. */
+enum { ENDED_BY_CALLBACK = 1 << 16 };
+
 struct block {
     /* The only line that moves between CPUs in a plain phase. */
     _Alignas(CACHE_SPAN) _Atomic state_t state;

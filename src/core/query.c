@@ -27,7 +27,7 @@ int phaser_termination(const phaser_t *p, phaser_termination_t *out)
     /* RELAXED: a terminated state published it. */
     uint64_t ending = state_terminated(root) ? sys_load(&p->root_block->ending, RELAXED) : 0;
     *out = (phaser_termination_t){
-        .reason = (phaser_reason_t)(uint32_t)ending,
+        .reason = (phaser_reason_t)(ending & (ENDED_BY_CALLBACK - 1)),
         .phase = (int)state_phase(root),
         .code = (int)(uint32_t)(ending >> 32),
     };

@@ -174,7 +174,7 @@ void combine_members(phaser_t *p, uint32_t phase)
 bool combine_outlived(const phaser_t *p)
 {
     /* ACQUIRE: someone else may have terminated the state while the callback's verdict was here. */
-    return (uint32_t)sys_load(&p->root_block->ending, ACQUIRE) == PHASER_REASON_CALLBACK;
+    return sys_load(&p->root_block->ending, ACQUIRE) & ENDED_BY_CALLBACK;
 }
 
 int combine_collect(const phaser_party_t *party)

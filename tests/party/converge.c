@@ -48,6 +48,24 @@ START_TEST(the_result_that_ends_the_phaser_still_reaches_everyone)
     destroy(solver.root);
 }
 
+static bool end_with_a_code(int phase, int parties, void *solver)
+{
+    (void)phase, (void)parties;
+    return phaser_terminate_with(((struct solver *)solver)->root, 7) < 0;
+}
+
+START_TEST(a_callback_that_calls_terminate_still_hands_out_the_result)
+{
+    struct solver solver;
+    const phaser_options_t options = {.on_advance = end_with_a_code, .context = &solver};
+    ck_assert_int_eq(phaser_create_tree(&solver.root, 2, solver.parties, NULL, &options), 0);
+    double errors[] = {3, 5};
+    ck_assert_int_eq(step(&solver, errors, PHASER_MAX), PHASER_TERMINATED);
+    ck_assert(errors[0] == 5 && errors[1] == 5);
+    ASSERT_ENDED(solver.root, PHASER_REASON_REQUESTED, 0);
+    destroy(solver.root);
+}
+
 START_TEST(a_reduction_after_the_end_is_told_so_and_writes_nothing)
 {
     struct solver solver;
@@ -99,6 +117,7 @@ START_TEST(the_callback_is_told_of_a_mismatch_and_of_a_phase_without_a_reduction
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_result_that_ends_the_phaser_still_reaches_everyone);
+    tcase_add_test(tests, a_callback_that_calls_terminate_still_hands_out_the_result);
     tcase_add_test(tests, a_reduction_after_the_end_is_told_so_and_writes_nothing);
     tcase_add_test(tests, a_phase_that_is_cut_short_leaves_the_output_alone);
     tcase_add_test(tests, the_callback_is_told_of_a_mismatch_and_of_a_phase_without_a_reduction);
