@@ -24,7 +24,36 @@ START_TEST(an_mpi_error_ends_every_rank_with_its_class)
     expect_end(p, (phaser_termination_t){PHASER_REASON_MPI_ERROR, 1, MPI_ERR_INTERN}, 1);
 }
 
+/* Rank 0's collective stays in flight, and would complete if rank 1 were hurried into it. */
+START_TEST(an_mpi_error_never_stands_in_for_an_absent_party)
+{
+    phaser_mpi_t *p = create();
+    phaser_mpi_party_t *party = join(p);
+    int sum = 1;
+    if (rank != 1)
+        EXPECT_EQ(phaser_mpi_contribute(party, &sum, &sum, 1, PHASER_INT32, PHASER_SUM), 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        spy.fail_tests = MPI_ERR_INTERN;
+        EXPECT_EQ(phaser_mpi_wait(party), PHASER_TERMINATED);
+        spy.fail_tests = 0;
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1)
+        WAIT_UNTIL(phaser_mpi_progress(p) == PHASER_TERMINATED);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank != 1) {
+        EXPECT_EQ(phaser_mpi_wait(party), PHASER_TERMINATED);
+        EXPECT_EQ(phaser_mpi_allreduce(party, &sum, &sum, 1, PHASER_INT32, PHASER_SUM),
+                  PHASER_TERMINATED);
+    }
+    EXPECT_EQ(sum, 1);
+    phaser_mpi_leave(party);
+    expect_end(p, (phaser_termination_t){PHASER_REASON_MPI_ERROR, 0, MPI_ERR_INTERN}, 0);
+}
+
 void add_failure_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_mpi_error_ends_every_rank_with_its_class, 0, 2);
+    tcase_add_test(tests, an_mpi_error_never_stands_in_for_an_absent_party);
 }
