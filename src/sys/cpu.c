@@ -1,18 +1,27 @@
 #include "sys/cpu.h"
 
+#include "sys/atomic.h"
 #include "sys/cgroup.h"
 
 #include <errno.h>
 #include <pthread.h>
 
-enum { MOST_CPUS = 8192 }; /* the largest NR_CPUS that Linux can be built with */
+enum {
+    MASK_WORDS = 8192 / __CHAR_BIT__ / sizeof(long)
+}; /* for the most CPUs that Linux supports */
 
 unsigned sys_cpu_count(void)
 {
-    cpu_set_t mask[MOST_CPUS / CPU_SETSIZE];
-    if (pthread_getaffinity_np(pthread_self(), sizeof mask, mask) != 0)
-        return 1;
-    return (unsigned)CPU_COUNT_S(sizeof mask, mask);
+    static _Atomic unsigned long seen[MASK_WORDS];
+    unsigned long mask[MASK_WORDS] = {0};
+    pthread_getaffinity_np(pthread_self(), sizeof mask, (cpu_set_t *)mask);
+    int count = 0;
+    for (size_t i = 0; i < MASK_WORDS; i++) {
+        if (mask[i])
+            sys_or(&seen[i], mask[i], RELAXED);
+        count += __builtin_popcountl(sys_load(&seen[i], RELAXED));
+    }
+    return (unsigned)count;
 }
 
 double sys_cpu_quota(void)

@@ -25,7 +25,8 @@ static inline void sys_cpu_relax(void)
 #endif
 }
 
-/* The CPUs in the calling thread's affinity mask. */
+/* The CPUs in the affinity masks of all threads that have asked, since each may be pinned to one.
+ */
 unsigned sys_cpu_count(void);
 
 /* The CPU time that the process's cgroups allow, in CPUs; infinity if they set no quota. */

@@ -28,9 +28,10 @@ enum {
 static struct sys_once defaults_once;
 static phaser_wait_policy_t default_policy;
 static int64_t default_spin_ns; /* 0: the policy's own */
-static unsigned machine_cpus;
 static double quota_cpus;
-static _Atomic int threads; /* a hint */
+/* Hints, about the threads that use phasers. */
+static _Atomic int threads;
+static _Atomic unsigned usable_cpus;
 
 static SYS_THREAD_LOCAL unsigned halvings;
 
@@ -40,7 +41,7 @@ static void read_defaults(void)
     default_policy = (phaser_wait_policy_t)(PHASER_POLICY_ADAPTIVE + choice);
     int64_t spin_ns = setting_duration("PHASER_SPIN", -1);
     default_spin_ns = spin_ns < 0 ? 0 : spin_ns + (spin_ns == 0);
-    machine_cpus = sys_cpu_count();
+    sys_cpu_count(); /* the creator of a team may use CPUs that its first member does not */
     quota_cpus = sys_cpu_quota();
 }
 
@@ -65,6 +66,8 @@ struct wait_style wait_style_from(const phaser_options_t *options, const struct 
 void pace_count_threads(int change)
 {
     sys_add(&threads, change, RELAXED);
+    if (change > 0)
+        sys_store(&usable_cpus, sys_cpu_count(), RELAXED);
 }
 
 static int64_t full_budget(const struct wait_style *style)
@@ -91,7 +94,7 @@ static enum crowding crowding(struct pace *pace)
     pace->others_here = crowding == CROWD_ARRIVED;
     if (crowding != CROWD_UNKNOWN)
         return crowding;
-    return pace->parties > machine_cpus ? CROWD_DUE : CROWD_ALONE;
+    return pace->parties > sys_load(&usable_cpus, RELAXED) ? CROWD_DUE : CROWD_ALONE;
 }
 
 bool pace_opens_with_spin(struct pace *pace)
