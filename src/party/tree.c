@@ -6,12 +6,12 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_FAN_IN = 8 };
+enum { DEFAULT_FAN_IN = 4 /* the shortest critical path in docs/model.md */ };
 
 struct plan {
     phaser_shape_t shape;
-    int *order; /* the parties, sorted by domain */
-    phaser_party_t **handles;
+    int *order;               /* the parties, sorted by domain */
+    phaser_party_t **handles; /* the caller gets them only if all goes well */
 };
 
 /* Compares two parties by their outermost `levels` domains. */
@@ -111,17 +111,21 @@ static int build(struct plan *plan, int parties, phaser_t **out, const phaser_op
 int phaser_create_tree(phaser_t **out, int parties, phaser_party_t **handles,
                        const phaser_shape_t *shape, const phaser_options_t *options)
 {
-    struct plan plan = {.shape = shape ? *shape : (phaser_shape_t){0}, .handles = handles};
+    struct plan plan = {.shape = shape ? *shape : (phaser_shape_t){0}};
     if (plan.shape.fan_in == 0)
         plan.shape.fan_in = DEFAULT_FAN_IN;
     if (!out || !handles || parties < 1 || (options && options->parent) || plan.shape.fan_in < 2 ||
         plan.shape.fan_in > PHASER_MAX_PARTIES || (unsigned)plan.shape.levels > PHASER_MAX_LEVELS ||
         (plan.shape.levels > 0 && !plan.shape.domains))
         return PHASER_INVALID;
-    plan.order = sys_alloc((size_t)parties * sizeof *plan.order, _Alignof(int));
-    if (!plan.order)
-        return PHASER_NO_MEMORY;
-    int result = build(&plan, parties, out, options);
+    size_t count = (size_t)parties;
+    plan.order = sys_alloc(count * sizeof *plan.order, _Alignof(int));
+    plan.handles = sys_alloc(count * sizeof(phaser_party_t *), _Alignof(phaser_party_t *));
+    int result =
+        plan.order && plan.handles ? build(&plan, parties, out, options) : PHASER_NO_MEMORY;
+    for (size_t i = 0; result == 0 && i < count; i++)
+        handles[i] = plan.handles[i];
     sys_free(plan.order);
+    sys_free(plan.handles);
     return result;
 }

@@ -42,7 +42,7 @@ static const struct {
     {"pack:2 l3:4 core:8 pu:2", 6, 2},       /* fewer parties than CPUs */
     {"pack:2 core:2 pu:1", 500, 2},          /* more */
     {"pack:1 numa:3 core:10 pu:1", 30, 3},   /* NUMA nodes within a socket */
-    {"pack:1 l3:5 l2:3 core:1 pu:1", 15, 5}, /* caches */
+    {"pack:1 l3:4 l2:5 core:1 pu:1", 20, 4}, /* caches */
 };
 
 START_TEST(the_outermost_domains_are_the_members_of_the_root)
