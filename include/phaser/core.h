@@ -116,7 +116,8 @@ PHASER_API int phaser_destroy(phaser_t *p);
  * phaser_register, phaser_bulk_register - add anonymous parties
  *
  * Adds one party, or @parties of them. During an advance, and on a child whose parties have all
- * arrived, the call waits and joins the next phase. Adding 0 parties gives the current phase.
+ * arrived, the call waits and joins the next phase, or a later one if the other parties' threads
+ * finish that first. Adding 0 parties gives the current phase.
  *
  * Return: the phase joined, PHASER_TERMINATED, PHASER_INVALID, PHASER_TOO_MANY_PARTIES, or
  * PHASER_DEADLOCK from inside on_advance.

@@ -13,7 +13,8 @@ typedef struct phaser_notice phaser_notice_t;
  * adds 1 to @eventfd. If that is so already, it fires before this call returns.
  *
  * @callback runs on a thread that is leaving a call on the tree, usually the last arriver. It may
- * make any call, even phaser_destroy(). Notices that it causes to fire run when it returns or
+ * make any call, even phaser_destroy(), unless the thread is in a progress hook or a wait inside
+ * on_advance, whose limits then apply. Notices that it causes to fire run when it returns or
  * blocks, so a chain of callbacks does not grow the stack. Notices that on_advance causes to fire
  * are put off in the same way.
  *

@@ -27,7 +27,8 @@ PHASER_API int phaser_join(phaser_t *p, phaser_mode_t mode, phaser_party_t **out
 /**
  * phaser_leave - remove a party and free its handle
  *
- * Never blocks. The party's earlier signals and contribution still count, and it stays among the
+ * Never waits for another party, but may run on_advance for each phase that only it was holding up.
+ * The party's earlier signals and contribution still count, and it stays among the
  * registered parties until the phases that it signalled have completed. It then deregisters as
  * phaser_arrive_and_deregister() does.
  *

@@ -27,9 +27,10 @@ struct block {
     _Alignas(CACHE_SPAN) _Atomic state_t state;
     unsigned char cargo[CARGO_SIZE]; /* a small reduction's result travels with the state */
 
-    /* Read in each phase, and written only when someone sleeps or something changes. The rest is
-     * used in roots alone. */
+    /* Read in each phase, and written only when someone sleeps or something changes. */
     _Alignas(CACHE_SPAN) _Atomic uint32_t duties;
+
+    /* In roots alone. */
     struct gate parity[2];   /* waiters for even and odd phases */
     struct gate side;        /* any other wait that termination must end */
     _Atomic uint64_t ending; /* code:32, reason:32; set once, before the state is terminated */

@@ -83,6 +83,7 @@ struct phaser_object {
     struct observation *observation;
 
     _Alignas(CACHE_LINE) struct stack stacks[2]; /* in the root: nodes for even and odd phases */
+    _Atomic uint32_t turns[2]; /* in the root: registrations that wait to join such a phase */
     char name[];
 };
 

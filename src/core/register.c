@@ -72,17 +72,35 @@ int core_try_register(phaser_t *p, unsigned parties, uint32_t *closed)
     return attempt.result;
 }
 
+/* A registration's claim on the phase after the one it waits for. While there is one, signals made
+ * ahead of that phase are not delivered: they could close the phaser again at once, every time. */
+struct turn {
+    phaser_t *root;
+    _Atomic uint32_t *claims;
+    bool registered;
+};
+
+static void end_turn(const struct turn *turn)
+{
+    sys_sub(turn->claims, 1, SEQ_CST); /* before we read the duty; see core_deliver() */
+    if (!turn->registered)
+        core_deliver(turn->root);
+}
+
 int core_register(phaser_t *p, struct visit *visit, unsigned parties, registrar_t registrar)
 {
-    for (;;) {
-        uint32_t closed = 0;
-        int result = registrar(p, parties, &closed);
-        if (result != WAIT_PENDING)
-            return result;
+    uint32_t closed = 0;
+    int result = registrar(p, parties, &closed);
+    while (result == WAIT_PENDING) {
+        struct turn turn ON_EXIT(end_turn) = {p->root, &p->root->turns[phase_after(closed) & 1],
+                                              false};
+        sys_add(turn.claims, 1, RELAXED); /* if it is seen late, we only lose this turn */
         result = core_await(p, visit, closed, NO_LIMITS, NULL);
-        if (result < 0)
-            return result;
+        if (result >= 0)
+            result = registrar(p, parties, &closed);
+        turn.registered = result >= 0;
     }
+    return result;
 }
 
 static int try_among_peers(phaser_t *p, unsigned parties, uint32_t *closed)
@@ -98,8 +116,11 @@ static int try_among_peers(phaser_t *p, unsigned parties, uint32_t *closed)
 int core_register_anonymous(phaser_t *p, unsigned parties)
 {
     VISIT(visit, p);
-    core_add_duty(p, HAD_ANONYMOUS);
-    return core_register(p, visit, parties, p->peers ? try_among_peers : core_try_register);
+    core_add_duty(p, HAD_ANONYMOUS); /* first, as others may arrive for the parties at once */
+    int phase = core_register(p, visit, parties, p->peers ? try_among_peers : core_try_register);
+    if (phase >= 0)
+        core_deliver(p->root);
+    return phase;
 }
 
 int phaser_bulk_register(phaser_t *p, int parties)

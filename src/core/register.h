@@ -11,7 +11,8 @@ int core_try_register(phaser_t *p, unsigned parties, uint32_t *closed);
 /* core_try_register(), or a function that wraps it. */
 typedef int (*registrar_t)(phaser_t *p, unsigned parties, uint32_t *closed);
 
-/* Calls `registrar` until it is no longer held up. Returns the phase joined, or an error. */
+/* Calls `registrar` until it is no longer held up. Returns an error, or the phase joined, and the
+ * caller then owes core_deliver(). */
 int core_register(phaser_t *p, struct visit *visit, unsigned parties, registrar_t registrar);
 
 /* core_register() for parties without a handle. */

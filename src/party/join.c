@@ -101,6 +101,8 @@ static int join(phaser_party_t *party)
         company_end_change(p->company);
     }
     core_unlock(p);
+    if (registers && phase >= 0)
+        core_deliver(p->root);
     return phase;
 }
 

@@ -26,6 +26,8 @@ static phaser_t *take_arrival(phaser_t *root, bool *leaving)
     struct link *queue = &roster->queued[state_phase(state) & 1];
     if (state_terminated(state) || list_empty(queue))
         return NULL;
+    if (sys_load(&root->turns[state_phase(state) & 1], SEQ_CST) > 0)
+        return NULL; /* a registration goes first, and then delivers */
     struct seat *seat = container_of(list_next(queue), struct seat, queued);
     phaser_t *p = seat_phaser(seat, root);
     uint64_t backlog = sys_load(&seat->backlog, RELAXED);
@@ -96,6 +98,8 @@ static int poll_allowance(struct wait *wait)
         uint32_t position = sys_load(&container_of(link, struct seat, waiting)->position, SEQ_CST);
         uint32_t behind = phases_between(position, self->signal);
         lead = behind > lead ? behind : lead;
+        if (lead >= root->max_lead)
+            break;
     }
     core_unlock(root);
     if (state_terminated(state))

@@ -31,7 +31,7 @@ struct wait {
     /* Optional. Called as a wait grows long, and as it times out. Returns the length of wait at
      * which to call it again, or NEVER. It may make the condition true. */
     int64_t (*patrol)(struct wait *wait, int64_t waited_ns);
-    const struct wait_style *style; /* NULL for a brief spin and then sleep */
+    const struct wait_style *style; /* NULL for one spin step, and then sleep */
     struct gate *gate;
     struct limits limits;
     bool holds_phase; /* the waiter has closed a phaser, so user code might wait for it */

@@ -53,6 +53,22 @@ START_TEST(signals_made_ahead_outlive_the_handle_and_its_phaser)
     destroy(root);
 }
 
+START_TEST(a_registration_goes_before_the_signals_made_ahead_on_its_child)
+{
+    phaser_t *root = new_root(1);
+    phaser_t *child = new_child(root, 0);
+    phaser_party_t *producer = new_party(child, PHASER_SIGNAL_ONLY);
+    for (int phase = 0; phase < 3; phase++)
+        ck_assert_int_eq(phaser_signal(producer), phase);
+    struct call *newcomer = start_call(phaser_register, child);
+    wait_for_sleeper(root, 0);
+    ck_assert_int_eq(phaser_arrive(root), 0);
+    ck_assert_int_eq(finish_call(newcomer), 1);
+    ASSERT_COUNTS(child, 1, 2, 1); /* the producer's signal has come too */
+    destroy(child);
+    destroy(root);
+}
+
 START_TEST(the_phaser_ends_after_the_last_signal_of_those_who_left)
 {
     phaser_t *p = new_root(0);
@@ -123,6 +139,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, leaving_before_the_signal_counts_as_a_deregistration);
     tcase_add_loop_test(tests, a_party_that_leaves_after_its_signal_is_not_counted_twice, 0, 2);
     tcase_add_test(tests, signals_made_ahead_outlive_the_handle_and_its_phaser);
+    tcase_add_test(tests, a_registration_goes_before_the_signals_made_ahead_on_its_child);
     tcase_add_test(tests, the_phaser_ends_after_the_last_signal_of_those_who_left);
     tcase_add_test(tests, a_wait_only_party_comes_and_goes_unnoticed);
     tcase_add_test(tests, a_contribution_outlives_its_handle_for_one_phase_only);
