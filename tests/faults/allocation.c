@@ -2,6 +2,7 @@
 #include "field/waiter.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -42,6 +43,16 @@ static int create_tree(struct scene *scene)
     return phaser_create_tree(&scene->phaser, TREE_PARTIES, handles,
                               &(phaser_shape_t){.fan_in = 2, .levels = 1, .domains = domains},
                               &(phaser_options_t){.statistics = true});
+}
+
+static int open_shared(struct scene *scene)
+{
+    char name[64];
+    (void)snprintf(name, sizeof name, "phaser-faults-%d", (int)getpid());
+    int result = phaser_open(&scene->phaser, name, 2,
+                             &(phaser_options_t){.statistics = true, .max_reduce_bytes = LARGE});
+    ck_assert_int_eq(phaser_unlink(name) == 0, result == 0);
+    return result;
 }
 
 static int join_to_signal(struct scene *scene)
@@ -95,7 +106,7 @@ static const struct call {
 } calls[] = {
     {create_root, false},  {create_child, false}, {create_tree, false}, {join_to_signal, false},
     {join_to_wait, false}, {rename_member, true}, {contribute, true},   {notify, false},
-    {notify_fd, false},    {create_token, false},
+    {notify_fd, false},    {create_token, false}, {open_shared, false},
 };
 
 static struct scene set_scene(const struct call *call, bool statistics)
