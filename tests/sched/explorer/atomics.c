@@ -17,6 +17,7 @@ struct history {
     struct clock released;  /* what an acquire of it learns */
     uint32_t seen[THREADS]; /* the step at which each thread first wrote or read it, or 0 */
     bool sequential;        /* a SEQ_CST operation has written or read it */
+    unsigned stale_for;     /* a bit for each thread that has read it when it was not the latest */
 };
 
 static struct history writes[MOST_WRITES];
@@ -45,13 +46,28 @@ static bool hides_older(const struct history *write, memory_order order)
     return order == SEQ_CST && write->sequential;
 }
 
+/* What a load returns without a deviation. A thread that has read a stale value goes on reading it
+ * for as long as it may, so that one deviation can outlast a spin. */
+static struct history *usual_write(struct history *latest, memory_order order)
+{
+    struct history *oldest = latest;
+    while (oldest->older && !hides_older(oldest, order))
+        oldest = oldest->older;
+    return oldest->stale_for & 1U << machine.current->id ? oldest : latest;
+}
+
 /* A CAS may fail on a stale value, but succeeds only on the latest. */
 static struct history *choose_write(struct history *latest, const struct operation *operation)
 {
     bool is_cas = operation->action == CAS;
-    if (!operation->code || execution.repeating || !(is_cas || operation->action == LOAD))
+    if (!operation->code || !(is_cas || operation->action == LOAD))
         return latest;
     memory_order order = is_cas ? operation->failure_order : operation->order;
+    struct history *usual = is_cas ? latest : usual_write(latest, order);
+    if (execution.repeating)
+        return usual;
+    if (usual != latest)
+        return choose(STALE_READ, 2) ? latest : usual;
     struct history *options[1 + MOST_STALE] = {latest};
     unsigned count = 1;
     for (struct history *w = latest; count <= MOST_STALE && w->older && !hides_older(w, order);) {
@@ -93,11 +109,12 @@ static void write_after(struct history **latest, const struct operation *operati
 /* Whether a spinner that does this is still only going round. */
 static bool is_repetition(const struct operation *operation)
 {
-    const struct history *latest =
-        *races_atomic(operation->address, operation->size, operation->code);
-    return latest && latest->seen[machine.current->id] &&
-           (operation->action == LOAD ||
-            (operation->action == STORE && operation->operand == latest->value));
+    struct history *latest = *races_atomic(operation->address, operation->size, operation->code);
+    unsigned self = machine.current->id;
+    if (latest && operation->action == LOAD)
+        return usual_write(latest, operation->order)->seen[self];
+    return latest && operation->action == STORE && latest->seen[self] &&
+           operation->operand == latest->value;
 }
 
 static void trace_operation(const struct operation *operation, uint64_t value, bool stale)
@@ -125,6 +142,7 @@ uint64_t driver_atomic(const struct operation *operation)
 
     struct history *source = choose_write(*latest, operation);
     bool stale = source != *latest;
+    source->stale_for |= (unsigned)stale << machine.current->id;
     bool failed = operation->action == CAS && source->value != operation->expected;
     if (operation->action != STORE)
         read_from(source, failed ? operation->failure_order : operation->order);

@@ -61,6 +61,15 @@ SCENARIO(inspect_statistics_are_read_while_parties_leave, 1)
     team_destroy();
 }
 
+SCENARIO(inspect_statistics_admit_anonymous_threads, 1)
+{
+    machine.setting[0] = "PHASER_STATS";
+    machine.setting[1] = "on";
+    team_create(2, ANY_SHAPE, PASSIVE);
+    team_start(meet_twice);
+    team_destroy();
+}
+
 static void set_watchdog(void)
 {
     machine.setting[0] = "PHASER_WATCHDOG";
