@@ -110,17 +110,18 @@ static void stall_elsewhere(int unused)
 {
     (void)unused;
     phaser_t *stuck;
-    phaser_options_t options = PASSIVE;
-    always(phaser_create(&stuck, 1, &options) == 0);
+    always(phaser_create(&stuck, 2, &(phaser_options_t){.wait_policy = PHASER_POLICY_ACTIVE}) == 0);
     outwait_the_watchdog(stuck, 0);
     always(phaser_destroy(stuck) == 0);
 }
 
-SCENARIO(inspect_watchdog_looks_at_a_tree_that_is_destroyed, 2)
+SCENARIO(inspect_watchdog_looks_at_a_tree_that_is_destroyed, 1)
 {
     set_watchdog();
+    machine.cpus = 1; /* so the stalled thread passes its time in slow yields, and needs no timer */
+    add_busy_neighbour();
     team_create(2, FLAT, PASSIVE);
     spawn(stall_elsewhere, 0, 1);
-    spawn(meet_and_destroy, 0, 2);
-    only_arrive(1);
+    spawn(only_arrive, 1, 2);
+    meet_and_destroy(0);
 }
