@@ -87,6 +87,7 @@ static void fold(phaser_t *p, struct terms terms, size_t start, size_t count)
     if (terms.op >= PHASER_LOGICAL_AND && terms.op <= PHASER_LOGICAL_XOR)
         kernel_for(terms.type, PHASER_LOGICAL_OR)(result, total, total, count);
     else
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): negotiate() made the room */
         memcpy(result, total, count * terms.size);
 }
 
