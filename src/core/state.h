@@ -69,6 +69,12 @@ static inline state_t state_start(uint32_t phase, unsigned parties)
     return (state_t)phase << 32 | parties * STATE_ONE_PARTY | (parties ? parties : 1);
 }
 
+/* A phase in mid-course. With none unarrived it is closed, even if no party is left. */
+static inline state_t state_recounted(uint32_t phase, unsigned parties, unsigned unarrived)
+{
+    return (state_t)phase << 32 | parties * STATE_ONE_PARTY | unarrived;
+}
+
 /* Needs an open or empty state, with room. */
 static inline state_t state_register(state_t state, unsigned parties)
 {
