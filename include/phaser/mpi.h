@@ -20,9 +20,9 @@ typedef struct phaser_mpi_party phaser_mpi_party_t;
  * this rank's waits.
  *
  * MPI must provide MPI_THREAD_SERIALIZED at least. At that level the phaser's threads call MPI from
- * the rank's last signal of a phase until that phase completes, and from phaser_mpi_terminate()
- * on that rank until the end. During those times the program may call MPI only if no other thread
- * is in a call on the phaser. MPI_THREAD_MULTIPLE lifts that rule.
+ * the rank's last signal of a phase until that phase completes, and from
+ * phaser_mpi_terminate_with() on that rank until the end. During those times the program may call
+ * MPI only if no other thread is in a call on the phaser. MPI_THREAD_MULTIPLE lifts that rule.
  *
  * Return: 0, or the same error on every rank: PHASER_THREAD_LEVEL, PHASER_INVALID,
  * PHASER_NO_MEMORY, or PHASER_UNSUPPORTED for a parent, an on_advance or a max_lead.
@@ -121,7 +121,7 @@ PHASER_API int phaser_mpi_contribute(phaser_mpi_party_t *party, const void *in, 
 PHASER_API int phaser_mpi_progress(phaser_mpi_t *p);
 
 /**
- * phaser_mpi_terminate - end the phaser on every rank
+ * phaser_mpi_terminate_with - end the phaser on every rank
  *
  * Any thread of any rank may call it, and it never blocks. The final phase is the first that this
  * rank's parties have not all signalled. Waits for that phase return PHASER_TERMINATED once every
@@ -130,14 +130,15 @@ PHASER_API int phaser_mpi_progress(phaser_mpi_t *p);
  *
  * Return: 0 or PHASER_INVALID.
  */
-PHASER_API int phaser_mpi_terminate(phaser_mpi_t *p, int code);
+PHASER_API int phaser_mpi_terminate_with(phaser_mpi_t *p, int code);
 
 /**
  * phaser_mpi_termination - ask whether and why the phaser ended
  *
  * Fills @out as phaser_termination() does, with the same values on every rank. The reason is
- * PHASER_REASON_REQUESTED with the code given to phaser_mpi_terminate(), PHASER_REASON_NO_PARTIES,
- * or PHASER_REASON_MPI_ERROR with MPI's error class, after which the ranks' phases may differ.
+ * PHASER_REASON_REQUESTED with the code given to phaser_mpi_terminate_with(),
+ * PHASER_REASON_NO_PARTIES, or PHASER_REASON_MPI_ERROR with MPI's error class, after which the
+ * ranks' phases may differ.
  *
  * If @rank is not NULL, it receives the rank that ended the phaser, or -1 if none did. Of several
  * ranks that terminate in one phase, the lowest is reported.

@@ -54,7 +54,7 @@ START_TEST(null_handles_are_invalid)
                      phaser_mpi_next(NULL),
                      phaser_mpi_allreduce(NULL, &x, &x, 1, PHASER_DOUBLE, PHASER_SUM),
                      phaser_mpi_progress(NULL),
-                     phaser_mpi_terminate(NULL, 0),
+                     phaser_mpi_terminate_with(NULL, 0),
                      phaser_mpi_termination(NULL, &end, NULL)};
     for (size_t i = 0; i < sizeof results / sizeof *results; i++)
         EXPECT_EQ(results[i], PHASER_INVALID);

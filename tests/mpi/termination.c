@@ -18,7 +18,7 @@ static void race_to_the_end(phaser_mpi_t *p, phaser_mpi_party_t *party, int id)
         int32_t count = 1;
         int result = phaser_mpi_contribute(party, &count, &count, 1, PHASER_INT32, PHASER_SUM);
         if (id == 1 && phase == 2)
-            EXPECT_EQ(phaser_mpi_terminate(p, CODE), 0);
+            EXPECT_EQ(phaser_mpi_terminate_with(p, CODE), 0);
         if (result >= 0)
             result = phaser_mpi_wait(party);
         if (result == PHASER_TERMINATED)
@@ -50,7 +50,7 @@ START_TEST(a_phase_that_the_rank_has_signalled_still_completes)
     int32_t count = 1;
     EXPECT_EQ(phaser_mpi_contribute(party, &count, &count, 1, PHASER_INT32, PHASER_SUM), 0);
     if (rank == 1) {
-        phaser_mpi_terminate(p, CODE);
+        phaser_mpi_terminate_with(p, CODE);
         counters[0] = 1;
     }
     /* The party is slow: it waits only after its rank has ended in the next phase. */
@@ -72,8 +72,8 @@ START_TEST(the_lowest_rank_and_its_first_code_are_reported)
     EXPECT_EQ(phaser_mpi_termination(p, &end, &ender), 0);
     EXPECT(end.reason == PHASER_REASON_NONE && end.phase == 0 && end.code == 0 && ender == -1);
     if (rank > 0) {
-        phaser_mpi_terminate(p, rank * 10);
-        phaser_mpi_terminate(p, CODE);
+        phaser_mpi_terminate_with(p, rank * 10);
+        phaser_mpi_terminate_with(p, CODE);
     }
     expect_end(p, requested(0, 10), 1);
 }
@@ -87,7 +87,7 @@ START_TEST(termination_reaches_waiters_whose_peers_never_arrive)
     counters[0]++;
     if (rank == ranks - 1) {
         WAIT_UNTIL(counters[0] == ranks);
-        phaser_mpi_terminate(p, CODE);
+        phaser_mpi_terminate_with(p, CODE);
     }
     EXPECT_EQ(phaser_mpi_wait(waiter), PHASER_TERMINATED);
     EXPECT_EQ(phaser_mpi_signal(absent), PHASER_TERMINATED);
@@ -110,7 +110,7 @@ START_TEST(a_remote_termination_leaves_mpi_to_a_serialized_program)
         EXPECT_EQ(spy.calls, calls);
         counters[0] = 1;
     } else if (rank == ranks - 1) {
-        phaser_mpi_terminate(p, CODE);
+        phaser_mpi_terminate_with(p, CODE);
     } else {
         WAIT_UNTIL(counters[0]); /* keeps the exchange from completing */
     }

@@ -30,7 +30,7 @@ struct phaser_mpi {
     void *context;
     bool may_call_mpi_any_time;
     _Atomic int parties;
-    _Atomic uint64_t request; /* 0, or a set bit above phaser_mpi_terminate()'s code */
+    _Atomic uint64_t request; /* 0, or a set bit above phaser_mpi_terminate_with()'s code */
 
     /* Written as the rank's parties arrive. */
     _Alignas(CACHE_LINE) _Atomic uint64_t kinds; /* see kind_bit() */

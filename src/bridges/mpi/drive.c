@@ -235,7 +235,7 @@ int phaser_mpi_progress(phaser_mpi_t *p)
     return phaser_phase(p->gate);
 }
 
-int phaser_mpi_terminate(phaser_mpi_t *p, int code)
+int phaser_mpi_terminate_with(phaser_mpi_t *p, int code)
 {
     if (!p)
         return PHASER_INVALID;
