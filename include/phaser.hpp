@@ -8,6 +8,7 @@
 
 #include <phaser.h>
 #include <phaser/barrier.hpp>
+#include <phaser/group.hpp>
 #include <phaser/party.hpp>
 #include <phaser/phaser.hpp>
 #include <phaser/result.hpp>

@@ -39,6 +39,7 @@ CONTENDERS = {
         Contender("c++", "bench_cxx"),
         Contender("fortran", "bench_fortran", "gfortran"),
         Contender("coroutines", "bench_cxx"),
+        Contender("groups", "bench_cxx"),
         Contender("phaser_open", "bench_handles"),
         Contender("phaser_mpi", "bench_mpi", _MPI, mpi_level="serialized"),
         Contender("lock-step", "bench_handles"),
@@ -60,6 +61,7 @@ CONTENDERS = {
     )
 }
 
-OURS = ("phaser", "next", "tree", "drop-in", "c++", "fortran", "coroutines", "phaser_open",
+OURS = ("phaser", "next", "tree", "drop-in", "c++", "fortran", "coroutines", "groups",
+        "phaser_open",
         "phaser_mpi")
 PEERS = ("pthread", "std::barrier", "libgomp", "libomp", "jdk")

@@ -126,7 +126,7 @@ def calls(cpus: int) -> Iterator[Case]:
                              (level(("pthread",), ("phaser", "drop-in")),), Load(0),
                              feature="create"))
     parties = 1000
-    target = Target("20x", ("coroutines",), ("std::barrier",), 20)
+    target = Target("20x", ("groups", "coroutines"), ("std::barrier",), 20)
     yield Case("coroutines", "1,000 coroutines against 1,000 threads", cpus, (target,), Load(0),
                size=parties, threads_of={"std::barrier": parties}, rounds=7, sample_ms=40)
 

@@ -93,6 +93,42 @@ void coroutines(bench_worker *w)
     queue.for_each_ready(&std::coroutine_handle<>::destroy);
 }
 
+template <class Group>
+task member(Group &group)
+{
+    for (;;) {
+        const phaser::result next = co_await group.async_next();
+        BENCH_REQUIRE(next);
+    }
+}
+
+// Every thread's party joins before any arrives.
+std::vector<phaser::party> *group_parties;
+
+void setup_groups()
+{
+    meeting = new phaser::phaser(0);
+    group_parties = new std::vector<phaser::party>;
+    for (int i = 0; i < bench_job.threads; i++)
+        group_parties->push_back(meeting->join());
+}
+
+// The same coroutines, with each thread's in a phaser::group. Nothing is freed, as above.
+void grouped(bench_worker *w)
+{
+    const int mine = (bench_job.size + w->id) / bench_job.threads;
+    auto &queue = *new (bench_allocate(sizeof(run_queue))) run_queue(1);
+    const auto post = [&queue](std::coroutine_handle<> coroutine) { queue.post(coroutine); };
+    using group_type = phaser::group<decltype(post)>;
+    auto &group = *new (bench_allocate(sizeof(group_type)))
+                      group_type(std::move(group_parties->at(static_cast<unsigned>(w->id))),
+                                 static_cast<unsigned>(mine), post);
+    for (int i = 0; i < mine; i++)
+        member(group).handle.resume();
+    for (queue.collect(); bench_next(w); queue.collect())
+        queue.for_each_ready(&std::coroutine_handle<>::resume);
+}
+
 } // namespace
 
 int main()
@@ -104,6 +140,7 @@ int main()
         {"c++", "split", plain::setup, plain::split},
         {"c++", "callback", counting::setup, counting::barrier},
         {"coroutines", nullptr, setup_coroutines, coroutines},
+        {"groups", nullptr, setup_groups, grouped},
         {},
     };
     return bench_main(routines);
