@@ -109,6 +109,11 @@ static bool begin_sample(struct worker *w)
     w->order = bench_board->order;
     w->phase = 0;
     w->random = scramble((uint64_t)w->order.seed << 20 | (uint64_t)id) * 0x9e3779b97f4a7c15U;
+    if (w->order.placement == PLACE_FREE) {
+        /* The kernel evens out busy CPUs, but takes longer over it than a sample lasts. */
+        w->placement = PLACE_PINNED;
+        bench_place(id, PLACE_PINNED);
+    }
     if (w->placement != w->order.placement) {
         w->placement = (int)w->order.placement;
         bench_place(id, (enum placement)w->placement);
