@@ -15,14 +15,23 @@ static bool offers_agree(const struct member *a, const struct member *b)
            (terms->op != OP_USER || a->reducer.combine == b->reducer.combine);
 }
 
+static void remember_offer(struct company *company, size_t place, const struct offer *offer)
+{
+    /* RELAXED: a hint. Written only when it changes, so that the line stays with its readers. */
+    if (place < PREFETCHED_OFFERS && sys_load(&company->recent_offers[place], RELAXED) != offer)
+        sys_store(&company->recent_offers[place], offer, RELAXED);
+}
+
 /* Settles the terms of the phaser's own offer, and makes room for it. A child's error stands
  * in for its offer, and reaches the root as itself. */
 static struct terms negotiate(phaser_t *p)
 {
     struct roster *roster = roster_of(p);
     const struct member *first = NULL;
+    size_t place = 0;
     list_for_each (link, &roster->members) {
         const struct member *member = container_of(link, struct member, link);
+        remember_offer(p->company, place++, member_offer(member));
         if (member_offer(member)->terms.size == 0)
             continue;
         if (member_offer(member)->terms.count < 0)
@@ -61,7 +70,7 @@ static void call_reducer(phaser_t *p, void *total, const void *next, size_t coun
 }
 
 /* Folds elements [start, start + count) of every offer. */
-static void fold(phaser_t *p, struct terms terms, size_t start, size_t count)
+ALWAYS_INLINE void fold(phaser_t *p, struct terms terms, size_t start, size_t count)
 {
     const struct roster *roster = roster_of(p);
     kernel_t kernel = kernel_for(terms.type, terms.op);
@@ -155,7 +164,10 @@ static void fold_with_help(phaser_t *p, struct terms terms, uint32_t phase)
 void combine_members(phaser_t *p, uint32_t phase)
 {
     struct terms terms = negotiate(p);
-    member_offer(&roster_of(p)->branch)->terms = terms;
+    /* Each write to the state's line may have to take it back from the spinners. */
+    struct terms *published = &member_offer(&roster_of(p)->branch)->terms;
+    if (memcmp(published, &terms, sizeof terms) != 0)
+        *published = terms;
     if (terms.size == 0) {
         /* The duty lasts until an idle phase has emptied our offer. RELAXED: `p` is closed, so
          * nobody is setting it, and the advance publishes the change. */
@@ -185,6 +197,6 @@ int combine_collect(const phaser_party_t *party)
     if (terms.count < 0)
         return terms.count;
     if (party->out)
-        memcpy(party->out, member_data(result, terms), terms_bytes(terms));
+        copy_elements(party->out, member_data(result, terms), terms_bytes(terms));
     return 0;
 }

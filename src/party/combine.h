@@ -9,6 +9,8 @@
 
 #include "party/roster.h"
 
+#include <string.h>
+
 enum {
     OP_USER = UINT8_MAX,
     /* Large arrays are folded in chunks that waiters share out. A chunk of the result stays in the
@@ -34,6 +36,29 @@ static inline bool terms_fit_offer(struct terms terms)
 static inline unsigned char *member_data(const struct member *member, struct terms terms)
 {
     return terms_fit_offer(terms) ? member_offer(member)->small : buffer_data(&member->large);
+}
+
+/* Most reductions are of one number, which is not worth a call. */
+static inline void copy_elements(void *to, const void *from, size_t bytes)
+{
+    if (bytes == sizeof(double))
+        memcpy(to, from, sizeof(double));
+    else
+        memcpy(to, from, bytes);
+}
+
+/* A contributor may turn out to be the closer, which needs its own offer's line, the state's and
+ * the other offers' one after another. Asking for all at once makes that one round trip. */
+static inline void combine_prefetch(const phaser_party_t *party)
+{
+    const phaser_t *p = party->phaser;
+    sys_cpu_prefetch_to_write(&party->seat->offer);
+    sys_cpu_prefetch_to_write(&p->block->state);
+    for (size_t i = 0; i < PREFETCHED_OFFERS; i++) {
+        const struct offer *offer = sys_load(&p->company->recent_offers[i], RELAXED);
+        if (offer)
+            sys_cpu_prefetch(offer);
+    }
 }
 
 /* party_hooks.combine */

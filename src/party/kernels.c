@@ -46,16 +46,11 @@ FLOAT_KERNELS(double)
         differ##bits, bit_and##bits, bit_or##bits, bit_xor##bits
 #define FLOAT_ROW(type) sum_##type, product_##type, min_##type, max_##type
 
-static const kernel_t kernels[PHASER_DOUBLE + 1][PHASER_BIT_XOR + 1] = {
+const kernel_t kernels[PHASER_DOUBLE + 1][PHASER_BIT_XOR + 1] = {
     [PHASER_INT32] = {INTEGER_ROW(i, 32)}, [PHASER_UINT32] = {INTEGER_ROW(u, 32)},
     [PHASER_INT64] = {INTEGER_ROW(i, 64)}, [PHASER_UINT64] = {INTEGER_ROW(u, 64)},
     [PHASER_FLOAT] = {FLOAT_ROW(float)},   [PHASER_DOUBLE] = {FLOAT_ROW(double)},
 };
-
-kernel_t kernel_for(unsigned type, unsigned op)
-{
-    return type <= PHASER_DOUBLE && op <= PHASER_BIT_XOR ? kernels[type][op] : NULL;
-}
 
 int phaser_combine(void *total, const void *next, int count, phaser_type_t type, phaser_op_t op)
 {

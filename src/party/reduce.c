@@ -11,13 +11,16 @@ ALWAYS_INLINE bool may_contribute(const phaser_party_t *party, const void *in, i
     return party && party->mode == PHASER_SIGNAL_WAIT && count >= 0 && (in || count == 0);
 }
 
-static int offer(phaser_party_t *party, const void *in, void *out, struct terms terms, bool wait)
+ALWAYS_INLINE int offer(phaser_party_t *party, const void *in, void *out, struct terms terms,
+                        bool wait)
 {
     if (unlikely(party->signalled)) {
         int phase = party_signal_again(party);
         return phase < 0 ? phase : PHASER_INVALID;
     }
     struct member *member = &party->seat->member;
+    if (terms_fit_offer(terms))
+        combine_prefetch(party);
     if (wait && !out && terms.count > 0)
         return PHASER_INVALID;
     int result = party_take_up(party);
@@ -26,7 +29,7 @@ static int offer(phaser_party_t *party, const void *in, void *out, struct terms 
     if (unlikely(result < 0))
         return result;
     if (terms.count > 0)
-        memcpy(member_data(member, terms), in, terms_bytes(terms));
+        copy_elements(member_data(member, terms), in, terms_bytes(terms));
     party->seat->offer.terms = terms;
     party->offered = true;
     party->out = out;
@@ -34,8 +37,8 @@ static int offer(phaser_party_t *party, const void *in, void *out, struct terms 
     return party_signal(party, wait);
 }
 
-static int offer_built_in(phaser_party_t *party, const void *in, void *out, int count,
-                          phaser_type_t type, phaser_op_t op, bool wait)
+ALWAYS_INLINE int offer_built_in(phaser_party_t *party, const void *in, void *out, int count,
+                                 phaser_type_t type, phaser_op_t op, bool wait)
 {
     if (!may_contribute(party, in, count) || !kernel_for(type, op))
         return PHASER_INVALID;

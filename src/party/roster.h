@@ -98,12 +98,16 @@ struct venue {
     void (*allow_forks)(void);
 };
 
+enum { PREFETCHED_OFFERS = 4 }; /* all of them, at the default fan-in */
+
 /* One process's view of a phaser's roster. If a phaser has one, so do all its ancestors. */
 struct company {
     struct roster own_roster; /* unused in a shared phaser */
     struct roster *roster;
     const struct venue *venue;
     struct link handles; /* under the lock */
+    /* Where the first few members' offers were when this process last combined. Only prefetched. */
+    _Atomic(const struct offer *) recent_offers[PREFETCHED_OFFERS];
 
     /* In a shared phaser: the process's count of threads that are between changing a seat and
      * changing the state to match, or are advancing. Plain signals count only if `recountable`,

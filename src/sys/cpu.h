@@ -25,6 +25,21 @@ static inline void sys_cpu_relax(void)
 #endif
 }
 
+/* Start to fetch a line, to read or to write. Any address is safe. */
+static inline void sys_cpu_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+}
+
+static inline void sys_cpu_prefetch_to_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(address)); /* the builtin needs -mprfchw */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* The CPUs in the affinity masks of all threads that have asked, since each may be pinned to one.
  */
 unsigned sys_cpu_count(void);
