@@ -5,6 +5,8 @@
 
 enum { MOST_DOUBLINGS = 16 }; /* enough to spread out a full phaser */
 
+SYS_THREAD_LOCAL state_t last_written;
+
 void core_back_off(unsigned losses, unsigned rivals)
 {
     unsigned window = 1U << (losses < MOST_DOUBLINGS ? losses : MOST_DOUBLINGS);

@@ -6,6 +6,7 @@
 #define CORE_ARRIVE_H
 
 #include "core/advance.h"
+#include "sys/thread.h"
 
 struct arrival {
     int phase;        /* or an error */
@@ -13,6 +14,10 @@ struct arrival {
     bool advanced;    /* its own CAS completed the phase */
     unsigned parties; /* of the phaser where it stopped: a hint for pacing */
 };
+
+/* What this thread last wrote to a state word. Whoever began a phase is usually first to arrive in
+ * it, and with this as a guess its one CAS leaves no gap in which a rival can take the line. */
+extern SYS_THREAD_LOCAL state_t last_written;
 
 /* Waits a little after losing a CAS, so that retries stay linear in the number of parties. */
 void core_back_off(unsigned losses, unsigned rivals);
@@ -31,7 +36,10 @@ ALWAYS_INLINE int arrive_here(phaser_t *p, bool is_root, unsigned count, bool le
                               state_t *written)
 {
     _Atomic state_t *word = &p->block->state;
-    state_t seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
+    /* A guess must lead to nothing but a CAS that leaves the phaser open. */
+    state_t seen = *sys_local(last_written);
+    if (!is_root || state_unarrived(seen) <= count || sanitizer_listens())
+        seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
     for (unsigned losses = 0;; losses++) {
         state_t state = is_root ? seen : core_reconcile(p, seen);
         uint32_t phase = state_phase(state);
@@ -48,6 +56,8 @@ ALWAYS_INLINE int arrive_here(phaser_t *p, bool is_root, unsigned count, bool le
         /* Publishes the party's writes, acquires earlier arrivals', and is the gates' condition. */
         if (likely(sys_cas(word, &seen, next, SEQ_CST, ACQUIRE))) {
             *written = next;
+            if (is_root)
+                *sys_local(last_written) = next;
             return (int)phase;
         }
         if (losses > 0)

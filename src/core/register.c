@@ -16,7 +16,9 @@ struct attempt {
 static struct attempt try_to_add(phaser_t *p, unsigned parties, bool staked)
 {
     _Atomic state_t *word = &p->block->state;
-    state_t seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
+    state_t seen = *sys_local(last_written); /* a guess, which must lead to nothing but a CAS */
+    if (p->parent || state_closed(seen) || state_parties(seen) + parties > PHASER_MAX_PARTIES)
+        seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
     for (unsigned losses = 0;; losses++) {
         state_t state = core_reconcile(p, seen);
         int phase = (int)state_phase(state);
@@ -29,8 +31,11 @@ static struct attempt try_to_add(phaser_t *p, unsigned parties, bool staked)
         if (state_empty(state) && p->parent && !staked)
             return (struct attempt){UNSTAKED, phase};
         /* RELEASE: whoever arrives on a filled child must find our stake in its parent. */
-        if (sys_cas(word, &seen, state_register(state, parties), ACQ_REL, ACQUIRE))
+        state_t next = state_register(state, parties);
+        if (sys_cas(word, &seen, next, ACQ_REL, ACQUIRE)) {
+            *sys_local(last_written) = next;
             return (struct attempt){state_empty(state) ? FILLED : JOINED, phase};
+        }
         if (losses > 0)
             core_back_off(losses, state_parties(state) + 1);
     }
