@@ -48,9 +48,19 @@ static inline void core_annotate_arrival(const phaser_t *p, uint32_t phase, bool
     }
 }
 
+/* Each arrival at the root takes the state's line from everyone who polls it. In a wide tree that
+ * is most of a phase, so spinners watch a copy of the phase, which is written once. It is only a
+ * hint: it may lag, and knows nothing of termination. */
+ALWAYS_INLINE bool core_bell_holds(const phaser_t *root, uint32_t phase)
+{
+    return unlikely(sys_load(&root->wide, RELAXED)) && sys_load(&root->bell, RELAXED) == phase;
+}
+
 /* Follows the write that completed `phase`, whether an arrival's own CAS or core_advance(). */
 ALWAYS_INLINE void core_completed(phaser_t *root, uint32_t phase)
 {
+    if (unlikely(sys_load(&root->wide, RELAXED)))
+        sys_store(&root->bell, phase_after(phase), RELAXED);
     sys_probe(advance, root, phase);
     core_release(root, phase);
     if (unlikely(root->observer))

@@ -22,10 +22,12 @@ ALWAYS_INLINE int core_poll_phase(struct wait *wait)
 {
     const struct tree_wait *self = (const struct tree_wait *)wait;
     phaser_t *p = self->phaser;
-    state_t root = sys_load(&p->root_block->state, SEQ_CST); /* pairs with the advance */
-    if (!state_holds(root, wait->phase))
-        return core_outcome(p, root, wait->phase);
-    wait->unarrived = state_unarrived(root);
+    if (!(wait->spinning && core_bell_holds(p->root, wait->phase))) {
+        state_t root = sys_load(&p->root_block->state, SEQ_CST); /* pairs with the advance */
+        if (!state_holds(root, wait->phase))
+            return core_outcome(p, root, wait->phase);
+        wait->unarrived = state_unarrived(root);
+    }
     if (unlikely(self->help) && self->help(p))
         wait->worked = true;
     return WAIT_PENDING;
@@ -46,7 +48,7 @@ ALWAYS_INLINE int core_block(phaser_t *p, struct visit *visit, uint32_t phase, u
 {
     if (likely(limits.deadline_ns > 0 && !help && !core_times_waits(p) &&
                pace_has_own_cpu(&p->style, phase))) {
-        struct tree_wait first = {.wait.phase = phase, .phaser = p};
+        struct tree_wait first = {.wait = {.phase = phase, .spinning = true}, .phaser = p};
         int result = wait_spin(&first.wait, core_poll_phase);
         if (likely(result != WAIT_PENDING))
             return result;

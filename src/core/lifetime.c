@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Children in a tree, from which the bell pays for its extra transfer; see docs/model.md. */
+enum { WIDE_TREE = 8 };
+
 static bool options_are_valid(const phaser_options_t *options)
 {
     for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++)
@@ -48,6 +51,8 @@ static void attach_to_parent(phaser_t *p, phaser_t *parent)
     list_append(&parent->children, &p->sibling);
     parent->pins++;
     p->root->undestroyed++;
+    if (++p->root->descendants == WIDE_TREE)
+        sys_store(&p->root->wide, true, RELAXED);
     core_unlock(p);
 }
 
@@ -105,6 +110,7 @@ static phaser_t *free_child(phaser_t *p)
     list_remove(&p->sibling);
     sys_free(p);
     parent->pins--;
+    parent->root->descendants--;
     return parent;
 }
 

@@ -66,6 +66,7 @@ struct phaser_object {
     bool (*on_advance)(int phase, int parties, void *context);
     void *context;
     _Atomic uint32_t visitor_buckets; /* see visit.h */
+    _Atomic bool wide;                /* in the root; a hint */
     uint32_t max_lead;
     phaser_t *jump; /* an ancestor, chosen so that any other is O(log depth) steps away */
     size_t depth;
@@ -75,6 +76,7 @@ struct phaser_object {
     struct link children;
     struct link sibling;
     size_t pins;        /* keeps the memory: one for the user, and one for each child and seat */
+    size_t descendants; /* in the root */
     size_t undestroyed; /* in the root: phasers of the tree that the user has yet to destroy */
 
     /* Each belongs to one of the layers above. */
@@ -84,7 +86,9 @@ struct phaser_object {
 
     _Alignas(CACHE_LINE) struct stack stacks[2]; /* in the root: nodes for even and odd phases */
     _Atomic uint32_t turns[2]; /* in the root: registrations that wait to join such a phase */
-    char name[];
+    /* In a wide tree's root: a copy of the phase; see core_bell_holds(). */
+    _Alignas(CACHE_LINE) _Atomic uint32_t bell;
+    _Alignas(CACHE_LINE) char name[];
 };
 
 /* The state of `p` in the terms of its root, given that its own word was `own` a moment ago. */

@@ -30,8 +30,8 @@ static struct attempt try_to_add(phaser_t *p, unsigned parties, bool staked)
             return (struct attempt){CLOSED, phase};
         if (state_empty(state) && p->parent && !staked)
             return (struct attempt){UNSTAKED, phase};
-        /* RELEASE: whoever arrives on a filled child must find our stake in its parent. */
         state_t next = state_register(state, parties);
+        /* RELEASE: whoever arrives on a filled child must find our stake in its parent. */
         if (sys_cas(word, &seen, next, ACQ_REL, ACQUIRE)) {
             *sys_local(last_written) = next;
             return (struct attempt){state_empty(state) ? FILLED : JOINED, phase};

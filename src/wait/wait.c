@@ -112,8 +112,8 @@ static void prepare_to_sleep(struct waiter *self, int64_t now)
     self->ticket = gate_arm(self->gate);
 }
 
-/* Chooses the next step by the clock. Returns false if the deadline has passed. */
-static bool plan(struct waiter *self)
+/* Chooses the next step by the clock. Returns 0, or PHASER_TIMED_OUT. */
+static int plan(struct waiter *self)
 {
     struct wait *wait = self->wait;
     int64_t now = sys_now_ns();
@@ -123,7 +123,7 @@ static bool plan(struct waiter *self)
     if (wait->patrol && (late || now - self->started_ns >= self->patrol_after_ns))
         self->patrol_after_ns = wait->patrol(wait, now - self->started_ns);
     if (late)
-        return false;
+        return PHASER_TIMED_OUT;
     if (wait->worked) {
         wait->worked = false;
         pace_restart(&self->pace);
@@ -135,7 +135,7 @@ static bool plan(struct waiter *self)
         end_relay(self, false);
     if (self->step == STEP_SLEEP)
         prepare_to_sleep(self, now);
-    return true;
+    return 0;
 }
 
 static void sleep_at_gate(struct waiter *self)
@@ -185,22 +185,23 @@ int wait_until(struct wait *wait)
     };
     open_with_spin(&self);
     int result = wait->poll(wait);
-    for (bool in_time = true; result == WAIT_PENDING;) {
-        if (phaser_cancel_requested(wait->limits.cancel))
-            return PHASER_CANCELLED;
-        if (!in_time)
-            return PHASER_TIMED_OUT;
+    for (int gave_up = 0; result == WAIT_PENDING;) {
+        if (gave_up)
+            return gave_up; /* only after one more poll, so that completion wins */
         enum step step = self.step;
         self.step = STEP_NONE;
-        if (step == STEP_SPIN) {
+        if (phaser_cancel_requested(wait->limits.cancel)) {
+            gave_up = PHASER_CANCELLED;
+        } else if (step == STEP_SPIN) {
+            wait->spinning = true;
             result = wait_spin(wait, wait->poll);
+            wait->spinning = false;
             continue;
-        }
-        if (step == STEP_SLEEP) {
+        } else if (step == STEP_SLEEP) {
             sleep_at_gate(&self);
         } else {
             run_errands(&self);
-            in_time = plan(&self);
+            gave_up = plan(&self);
         }
         result = wait->poll(wait);
     }

@@ -44,7 +44,8 @@ struct wait {
     /* Hints for pacing, which poll() may update. */
     unsigned parties;
     unsigned unarrived;
-    bool worked; /* poll() did useful work, so more may come soon */
+    bool spinning; /* poll() may put off its result: it is called again after the spin */
+    bool worked;   /* poll() did useful work, so more may come soon */
 
     enum step costliest; /* out: the costliest step taken */
 };

@@ -38,6 +38,29 @@ SCENARIO(barrier_of_four_climbs_three_levels, 0)
     team_destroy();
 }
 
+static void meet_until_the_end(int member)
+{
+    meet_twice(member);
+    if (member == 0)
+        always(phaser_terminate(team.root) == 0);
+    else
+        always(phaser_arrive_and_await(team.at[member]) == PHASER_TERMINATED);
+}
+
+/* With this many children, spinners watch the bell, which lags and never shows termination. */
+SCENARIO(barrier_of_a_wide_tree_does_not_depend_on_its_bell, 1)
+{
+    enum { CHILDREN = 8 };
+    phaser_t *idle[CHILDREN];
+    team_create(2, TIERED, ADAPTIVE);
+    for (int i = 0; i < CHILDREN; i++)
+        always(phaser_create(&idle[i], 0, &(phaser_options_t){.parent = team.root}) == 0);
+    for (int i = 0; i < CHILDREN; i++)
+        always(phaser_destroy(idle[i]) == 0);
+    team_start(meet_until_the_end);
+    team_destroy();
+}
+
 static void arrive_then_await(int member)
 {
     for (int round = 0; round < 2; round++) {

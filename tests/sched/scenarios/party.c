@@ -60,6 +60,29 @@ SCENARIO(party_leaves_with_signals_pending, 2)
     team_destroy();
 }
 
+static void join_the_producer(int member)
+{
+    (void)member;
+    phaser_party_t *party;
+    int phase = phaser_join(team.at[PRODUCER], PHASER_SIGNAL_WAIT, &party);
+    always(phase >= 0);
+    sometimes(phase == phase_of(1));
+    always(phaser_leave(party) == 0);
+}
+
+/* The newcomer holds back the producer's signals, and must then see that they are delivered. */
+SCENARIO(party_join_goes_before_signals_ahead, 1)
+{
+    rounds = 2;
+    team_create_empty(2, TIERED, PASSIVE);
+    team_join(PRODUCER, PHASER_SIGNAL_ONLY);
+    team_join(CONSUMER, PHASER_SIGNAL_WAIT);
+    produce(PRODUCER);
+    spawn(join_the_producer, THIRD, 1);
+    keep_pace(CONSUMER);
+    team_destroy();
+}
+
 static bool check_phase(int phase, int parties, void *context)
 {
     (void)parties, (void)context;
