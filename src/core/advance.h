@@ -2,7 +2,7 @@
 #ifndef CORE_ADVANCE_H
 #define CORE_ADVANCE_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 #include "sys/probe.h"
 
 /* PHASER_TERMINATED or PHASER_PEER_DIED, for a tree that is seen to have terminated. */

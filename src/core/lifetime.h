@@ -5,7 +5,7 @@
 #ifndef CORE_LIFETIME_H
 #define CORE_LIFETIME_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 
 /* Returns 0 if the arguments suit any kind of phaser, or the error. `*options` is made non-null. */
 int core_check_arguments(phaser_t **out, int parties, const phaser_options_t **options);

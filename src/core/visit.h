@@ -9,7 +9,7 @@
 #ifndef CORE_VISIT_H
 #define CORE_VISIT_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 #include "wait/queue.h"
 
 /* Besides a phase, what a visit can be blocked on. */

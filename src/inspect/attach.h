@@ -2,7 +2,7 @@
 #ifndef INSPECT_ATTACH_H
 #define INSPECT_ATTACH_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 
 /* For a new root that no other thread has, before it gains children or handles. `options` is not
  * NULL. Returns 0 or PHASER_NO_MEMORY. phaser_destroy() undoes it. */

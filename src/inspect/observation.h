@@ -2,7 +2,7 @@
 #ifndef INSPECT_OBSERVATION_H
 #define INSPECT_OBSERVATION_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 
 struct observation {
     _Atomic(struct regulars *) regulars; /* the newest table of threads */

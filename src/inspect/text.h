@@ -3,7 +3,7 @@
 #ifndef INSPECT_TEXT_H
 #define INSPECT_TEXT_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 
 struct text {
     char *buffer;

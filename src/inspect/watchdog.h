@@ -3,7 +3,7 @@
 #ifndef INSPECT_WATCHDOG_H
 #define INSPECT_WATCHDOG_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 
 /* As observer_hooks.stalled, for waits of `limit_ns` or more. */
 int64_t watchdog_patrol(phaser_t *p, uint32_t phase, int64_t waited_ns, int64_t limit_ns);

@@ -6,7 +6,7 @@
 #ifndef PARTY_ROSTER_H
 #define PARTY_ROSTER_H
 
-#include "core/phaser.h"
+#include "core/object.h"
 
 #include <phaser/reduce.h>
 

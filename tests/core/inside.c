@@ -1,6 +1,6 @@
 /* The part of the fixture that knows the layout of a phaser. */
 #include "core/fixture.h"
-#include "core/phaser.h"
+#include "core/object.h"
 
 void jump_to_phase(phaser_t *root, int phase)
 {

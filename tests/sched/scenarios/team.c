@@ -1,7 +1,7 @@
 /* The only scenario file that looks inside the library. */
 #include "scenarios/team.h"
 
-#include "core/phaser.h"
+#include "core/object.h"
 
 struct team team;
 

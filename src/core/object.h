@@ -1,6 +1,6 @@
 /* The phaser object, and the hooks by which the layers above the core take part in its work. */
-#ifndef CORE_PHASER_H
-#define CORE_PHASER_H
+#ifndef CORE_OBJECT_H
+#define CORE_OBJECT_H
 
 #include "base/list.h"
 #include "core/block.h"
