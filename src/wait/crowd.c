@@ -6,10 +6,13 @@
  * busy stranger gives away a time slice, which is 700 us at the least. */
 #define SLOW_YIELD_NS (500 * MICROSECOND)
 
-/* Each repeat shuns yields for this many times longer. The cap bounds both the loss to a stranger
- * that stays (a few slices in that time) and the time to notice that it has gone. */
+/* Each repeat shuns yields for this many times longer. At the cap, a stranger that stays costs
+ * about one slice in that time. */
 enum { SHUN_GROWTH = 8 };
 #define LONGEST_SHUN_NS (256 * MILLISECOND)
+/* A busy stranger stalls the team every few slices, so after this long without a stall it is gone.
+ */
+#define CALM_NS (16 * MILLISECOND)
 
 static struct cpu_record process_cpus[CROWD_CPUS];
 static _Atomic uint32_t trees_seen;
@@ -34,16 +37,30 @@ static void shun_yields(struct cpu_record *record, int64_t now, int64_t lost)
     period = quiet < lost ? period * SHUN_GROWTH : 0;
     period = period > lost ? period : lost;
     period = period < LONGEST_SHUN_NS ? period : LONGEST_SHUN_NS;
+    sys_store(&record->stalled_ns, now, RELAXED);
     sys_store(&record->shun_ns, period, RELAXED);
     sys_store(&record->shun_until_ns, now + period, RELAXED);
+}
+
+/* Called while yields are shunned, by a waiter that would have given way. */
+static bool stranger_remains(struct cpu_record *record, int64_t now)
+{
+    if (now - sys_load(&record->handed_over_ns, RELAXED) > SLOW_YIELD_NS)
+        sys_store(&record->stalled_ns, now, RELAXED);
+    if (now - sys_load(&record->stalled_ns, RELAXED) < CALM_NS)
+        return true;
+    sys_store(&record->shun_until_ns, now, RELAXED);
+    return false;
 }
 
 bool crowd_yield(const struct crowd *crowd, unsigned cpu, int64_t *now_ns)
 {
     struct cpu_record *record = crowd_record(crowd, cpu);
-    if (*now_ns < sys_load(&record->shun_until_ns, RELAXED))
-        return false;
+    bool shunned =
+        *now_ns < sys_load(&record->shun_until_ns, RELAXED) && stranger_remains(record, *now_ns);
     sys_store(&record->handed_over_ns, *now_ns, RELAXED);
+    if (shunned)
+        return false;
     sys_cpu_yield();
     *now_ns = sys_now_ns();
     /* Timed from the last hand-over by anyone, so a long round of the team's own is not slow. */

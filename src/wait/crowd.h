@@ -16,7 +16,7 @@
 
 enum {
     CROWD_CPUS = 512, /* higher CPUs share records; a power of two */
-    CROWD_LANES = 13  /* trees tallied at once: what fits in a record */
+    CROWD_LANES = 12  /* trees tallied at once: what fits in a record */
 };
 
 enum crowding {
@@ -28,7 +28,8 @@ enum crowding {
 
 struct cpu_record {
     _Alignas(CACHE_SPAN) _Atomic uint64_t tally[CROWD_LANES]; /* key:32, expected:16, arrived:16 */
-    _Atomic int64_t handed_over_ns; /* when a waiter last yielded this CPU */
+    _Atomic int64_t handed_over_ns; /* when a waiter last gave way on this CPU */
+    _Atomic int64_t stalled_ns;     /* when it was last seen to have been lost for a time slice */
     _Atomic int64_t shun_until_ns;  /* sleep instead of yielding until then */
     _Atomic int64_t shun_ns;        /* how long that period is */
 };
