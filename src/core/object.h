@@ -46,7 +46,8 @@ struct observer_hooks {
     void (*waited)(phaser_t *p, const struct wait *wait, int result, int64_t waited_ns);
     /* A wait is growing long. Returns the length at which to call again, or NEVER. */
     int64_t (*stalled)(phaser_t *p, uint32_t phase, int64_t waited_ns);
-    /* These two run under the tree's lock: a handle is going; the memory of `p` is going. */
+    /* These two run under the tree's lock: a handle is going; the memory of `p` is going. For
+     * a root, which nobody can enter by then, the second may let go of the lock for a while. */
     void (*party_freed)(phaser_party_t *party);
     void (*freed)(phaser_t *p);
 };

@@ -95,14 +95,14 @@ static void freed(phaser_t *p)
     sys_free(observation);
 }
 
+#define COMMON_HOOKS                                                                               \
+    .arriving = arriving, .arrived = arrived, .completed = completed, .stalled = stalled,          \
+    .party_freed = party_freed, .freed = freed
+
 int inspect_attach(phaser_t *root, const phaser_options_t *options)
 {
-    static const struct observer_hooks watching = {
-        arriving, arrived, completed, NULL, stalled, party_freed, freed,
-    };
-    static const struct observer_hooks timing = {
-        arriving, arrived, completed, waited, stalled, party_freed, freed,
-    };
+    static const struct observer_hooks watching = {COMMON_HOOKS};
+    static const struct observer_hooks timing = {COMMON_HOOKS, .waited = waited};
     sys_once(&settings_once, read_settings);
     bool counts = options->statistics || statistics_everywhere;
     if (likely(!counts && !watchdog_ns))
