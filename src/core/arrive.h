@@ -69,7 +69,8 @@ ALWAYS_INLINE int arrive_here(phaser_t *p, bool is_root, unsigned count, bool le
 ALWAYS_INLINE void note_arrival(const phaser_t *p, int phase, bool leaving)
 {
     sys_probe(arrive, p->root, phase);
-    crowd_note_arrival(&p->style.crowd, (uint32_t)phase, leaving);
+    if (!leaving)
+        crowd_note_arrival(&p->style.crowd, (uint32_t)phase);
 }
 
 ALWAYS_INLINE struct arrival arrive_at_root(phaser_t *root, unsigned count, bool leaving, bool own)

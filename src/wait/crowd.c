@@ -17,6 +17,8 @@ enum { SHUN_GROWTH = 8 };
 static struct cpu_record process_cpus[CROWD_CPUS];
 static _Atomic uint32_t trees_seen;
 
+SYS_THREAD_LOCAL uint64_t crowd_badge;
+
 struct crowd crowd_of_process(void)
 {
     uint32_t number = sys_add(&trees_seen, 1, RELAXED);
@@ -25,6 +27,21 @@ struct crowd crowd_of_process(void)
         .lane = number % CROWD_LANES,
         .salt = number * UINT32_C(0x9e3779b9), /* spreads consecutive numbers far apart */
     };
+}
+
+bool crowd_is_mixed(const struct crowd *crowd, unsigned cpu)
+{
+    /* A change of thread scores two and a repeat takes one off, so one newcomer is not enough. */
+    _Atomic uint64_t *resident = &crowd_record(crowd, cpu)->resident;
+    uint64_t self = (uintptr_t)sys_local(crowd_badge);
+    uint64_t last = sys_load(resident, RELAXED);
+    uint64_t score = last & CROWD_SCORE_MASK;
+    if (last - score == self)
+        score -= score > 0;
+    else if (score + 2 <= CROWD_SCORE_MASK)
+        score += 2;
+    sys_store(resident, self | score, RELAXED);
+    return score > 2;
 }
 
 static void shun_yields(struct cpu_record *record, int64_t now, int64_t lost)

@@ -10,13 +10,14 @@
 #include "sys/atomic.h"
 #include "sys/compiler.h"
 #include "sys/cpu.h"
+#include "sys/thread.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 
 enum {
     CROWD_CPUS = 512, /* higher CPUs share records; a power of two */
-    CROWD_LANES = 12  /* trees tallied at once: what fits in a record */
+    CROWD_LANES = 11  /* trees tallied at once: what fits in a record */
 };
 
 enum crowding {
@@ -28,6 +29,7 @@ enum crowding {
 
 struct cpu_record {
     _Alignas(CACHE_SPAN) _Atomic uint64_t tally[CROWD_LANES]; /* key:32, expected:16, arrived:16 */
+    _Atomic uint64_t resident;      /* the last thread to wait here; see crowd_is_mixed() */
     _Atomic int64_t handed_over_ns; /* when a waiter last gave way on this CPU */
     _Atomic int64_t stalled_ns;     /* when it was last seen to have been lost for a time slice */
     _Atomic int64_t shun_until_ns;  /* sleep instead of yielding until then */
@@ -60,15 +62,13 @@ static inline uint64_t crowd_tally(const struct crowd *crowd, unsigned cpu, uint
     return (uint64_t)key << 32 | (age == 1 ? (uint32_t)tally << 16 : 0);
 }
 
-static inline void crowd_note_arrival(const struct crowd *crowd, uint32_t phase, bool leaving)
+/* For a party that stays. One that leaves seems due for the rest of the phase, which is the cheaper
+ * mistake. */
+static inline void crowd_note_arrival(const struct crowd *crowd, uint32_t phase)
 {
     unsigned cpu = sys_cpu_current();
     uint64_t tally = crowd_tally(crowd, cpu, phase);
-    if (!leaving)
-        tally++;
-    else if ((uint32_t)tally >> 16)
-        tally -= 1U << 16; /* no longer due, and not expected in the next phase */
-    sys_store(&crowd_record(crowd, cpu)->tally[crowd->lane], tally, RELAXED);
+    sys_store(&crowd_record(crowd, cpu)->tally[crowd->lane], tally + 1, RELAXED);
 }
 
 static inline enum crowding crowd_on(const struct crowd *crowd, unsigned cpu, uint32_t phase)
@@ -80,6 +80,21 @@ static inline enum crowding crowd_on(const struct crowd *crowd, unsigned cpu, ui
         return expected == 1 ? CROWD_ALONE : CROWD_ARRIVED;
     return expected == 0 && arrived <= 1 ? CROWD_UNKNOWN : CROWD_DUE;
 }
+
+/* Its address names the thread, and leaves the low bits of `resident` for a score. */
+enum { CROWD_SCORE_MASK = 7 };
+extern SYS_THREAD_LOCAL uint64_t crowd_badge;
+
+/* Whether nobody else has waited on `cpu` lately. */
+static inline bool crowd_is_resident(const struct crowd *crowd, unsigned cpu)
+{
+    return sys_load(&crowd_record(crowd, cpu)->resident, RELAXED) ==
+           (uintptr_t)sys_local(crowd_badge);
+}
+
+/* Notes a wait on `cpu`, and returns whether threads keep taking turns there. That shows those whom
+ * no tally of this tree does: other teams, and parties that only wait. */
+bool crowd_is_mixed(const struct crowd *crowd, unsigned cpu);
 
 /* Yields the CPU, unless yields have lately lost it to a stranger. Returns whether it did. */
 bool crowd_yield(const struct crowd *crowd, unsigned cpu, int64_t *now_ns);

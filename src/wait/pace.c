@@ -11,12 +11,10 @@
 #define ACTIVE_SPIN_NS (10 * SECOND)
 /* Under a tight quota, spin for about as much CPU time as a sleep would take. */
 #define RATIONED_SPIN_NS (5 * MICROSECOND)
-/* The last to arrive on a shared CPU spins for a few context switches' worth. It then yields too,
- * in case a party has been moved here since the tally. */
-#define PATIENCE_NS (10 * MICROSECOND)
-/* A waiter with a progress hook waits for something that no tally sees, such as another process
- * that may need this CPU. It yields after about one message's round trip. */
-#define HOOKED_PATIENCE_NS (2 * MICROSECOND)
+/* Some waiters spin for about two context switches, and then yield although no tally asks them to:
+ * the last to arrive on a shared CPU, where a party may have moved in, and one with a progress
+ * hook, which waits for another process that may need this CPU. */
+#define PATIENCE_NS (2 * MICROSECOND)
 
 enum {
     /* Each long wait halves the budget, down to about a microsecond. */
@@ -92,6 +90,8 @@ static enum crowding crowding(struct pace *pace)
     pace->cpu = sys_cpu_current();
     enum crowding crowding = crowd_on(&pace->style->crowd, pace->cpu, pace->phase);
     pace->others_here = crowding == CROWD_ARRIVED;
+    if (pace->mixed && !pace->others_here)
+        return CROWD_DUE;
     if (crowding != CROWD_UNKNOWN)
         return crowding;
     return pace->parties > sys_load(&usable_cpus, RELAXED) ? CROWD_DUE : CROWD_ALONE;
@@ -99,6 +99,7 @@ static enum crowding crowding(struct pace *pace)
 
 bool pace_opens_with_spin(struct pace *pace)
 {
+    pace->mixed = crowd_is_mixed(&pace->style->crowd, sys_cpu_current());
     return pace->style->policy != PHASER_POLICY_PASSIVE && crowding(pace) != CROWD_DUE;
 }
 
@@ -112,8 +113,8 @@ static enum step choose(struct pace *pace, int64_t *now_ns)
     int64_t spent = *now_ns - pace->started_ns;
     bool in_budget = spent < budget(pace);
     enum crowding here = crowding(pace);
-    bool give_way = here == CROWD_DUE || (here == CROWD_ARRIVED && spent >= PATIENCE_NS) ||
-                    (style->progress && spent >= HOOKED_PATIENCE_NS);
+    bool give_way =
+        here == CROWD_DUE || ((here == CROWD_ARRIVED || style->progress) && spent >= PATIENCE_NS);
     if (give_way && (in_budget || pace->yields < FREE_YIELDS)) {
         pace->yields += pace->yields < FREE_YIELDS;
         if (crowd_yield(&style->crowd, pace->cpu, now_ns))

@@ -31,6 +31,7 @@ struct pace {
     unsigned parties;
     unsigned cpu;
     unsigned yields;
+    bool mixed;       /* other threads have lately waited on its CPU */
     bool others_here; /* it shares its CPU with parties that have arrived */
     bool gave_way;    /* it slept to make way for a party */
     bool ran_out;     /* it slept because its budget was spent */
@@ -44,8 +45,10 @@ struct wait_style wait_style_from(const phaser_options_t *options, const struct 
 /* True in the plainest case, a party with a CPU of its own, where a spin needs no bookkeeping. */
 static inline bool pace_has_own_cpu(const struct wait_style *style, uint32_t phase)
 {
+    unsigned cpu = sys_cpu_current();
     return style->policy != PHASER_POLICY_PASSIVE && !style->progress &&
-           crowd_on(&style->crowd, sys_cpu_current(), phase) == CROWD_ALONE;
+           crowd_on(&style->crowd, cpu, phase) == CROWD_ALONE &&
+           crowd_is_resident(&style->crowd, cpu);
 }
 
 /* True if the wait may open with a short spin, before it reads any clock. */
