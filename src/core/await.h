@@ -42,14 +42,16 @@ int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned
                       struct limits limits, helper_t help);
 
 /* Blocks for `phase`, which was current a moment ago. `parties` is a hint, and `help` optional. The
- * first spin step is taken here: each return from a deeper frame would add to every phase. */
+ * first step is taken here: each return from a deeper frame would add to every phase. */
 ALWAYS_INLINE int core_block(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
                              struct limits limits, helper_t help)
 {
-    if (likely(limits.deadline_ns > 0 && !help && !core_times_waits(p) &&
-               pace_has_own_cpu(&p->style, phase))) {
+    if (likely(limits.deadline_ns > 0 && !help && !core_times_waits(p))) {
+        enum step step = pace_first_step(&p->style, phase);
         struct tree_wait first = {.wait = {.phase = phase, .spinning = true}, .phaser = p};
-        int result = wait_spin(&first.wait, core_poll_phase);
+        int result = likely(step == STEP_SPIN) ? wait_spin(&first.wait, core_poll_phase)
+                     : step == STEP_YIELD      ? core_poll_phase(&first.wait)
+                                               : WAIT_PENDING;
         if (likely(result != WAIT_PENDING))
             return result;
     }

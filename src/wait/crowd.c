@@ -70,19 +70,18 @@ static bool stranger_remains(struct cpu_record *record, int64_t now)
     return false;
 }
 
-bool crowd_yield(const struct crowd *crowd, unsigned cpu, int64_t *now_ns)
+bool crowd_begin_yield(struct cpu_record *record, int64_t now)
 {
-    struct cpu_record *record = crowd_record(crowd, cpu);
-    bool shunned =
-        *now_ns < sys_load(&record->shun_until_ns, RELAXED) && stranger_remains(record, *now_ns);
-    sys_store(&record->handed_over_ns, *now_ns, RELAXED);
-    if (shunned)
-        return false;
-    sys_cpu_yield();
-    *now_ns = sys_now_ns();
+    bool shunned = now < sys_load(&record->shun_until_ns, RELAXED) && stranger_remains(record, now);
+    sys_store(&record->handed_over_ns, now, RELAXED);
+    return !shunned;
+}
+
+void crowd_end_yield(struct cpu_record *record, unsigned cpu)
+{
     /* Timed from the last hand-over by anyone, so a long round of the team's own is not slow. */
-    int64_t lost = *now_ns - sys_load(&record->handed_over_ns, RELAXED);
+    int64_t now = sys_now_ns();
+    int64_t lost = now - sys_load(&record->handed_over_ns, RELAXED);
     if (lost > SLOW_YIELD_NS && sys_cpu_current() == cpu)
-        shun_yields(record, *now_ns, lost);
-    return true;
+        shun_yields(record, now, lost);
 }

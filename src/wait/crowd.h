@@ -96,7 +96,19 @@ static inline bool crowd_is_resident(const struct crowd *crowd, unsigned cpu)
  * no tally of this tree does: other teams, and parties that only wait. */
 bool crowd_is_mixed(const struct crowd *crowd, unsigned cpu);
 
-/* Yields the CPU, unless yields have lately lost it to a stranger. Returns whether it did. */
-bool crowd_yield(const struct crowd *crowd, unsigned cpu, int64_t *now_ns);
+bool crowd_begin_yield(struct cpu_record *record, int64_t now);
+void crowd_end_yield(struct cpu_record *record, unsigned cpu);
+
+/* Yields the CPU, unless yields have lately lost it to a stranger. Returns whether it did. Inline,
+ * because after a context switch every return from a deeper frame is mispredicted. */
+ALWAYS_INLINE bool crowd_yield(const struct crowd *crowd, unsigned cpu, int64_t now)
+{
+    struct cpu_record *record = crowd_record(crowd, cpu);
+    if (!crowd_begin_yield(record, now))
+        return false;
+    sys_cpu_yield();
+    crowd_end_yield(record, cpu);
+    return true;
+}
 
 #endif

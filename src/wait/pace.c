@@ -103,14 +103,14 @@ bool pace_opens_with_spin(struct pace *pace)
     return pace->style->policy != PHASER_POLICY_PASSIVE && crowding(pace) != CROWD_DUE;
 }
 
-static enum step choose(struct pace *pace, int64_t *now_ns)
+static enum step choose(struct pace *pace, int64_t now_ns)
 {
     const struct wait_style *style = pace->style;
     if (style->policy == PHASER_POLICY_PASSIVE)
         return STEP_SLEEP;
     if (!pace->started_ns)
-        pace->started_ns = *now_ns;
-    int64_t spent = *now_ns - pace->started_ns;
+        pace->started_ns = now_ns;
+    int64_t spent = now_ns - pace->started_ns;
     bool in_budget = spent < budget(pace);
     enum crowding here = crowding(pace);
     bool give_way =
@@ -131,13 +131,13 @@ static enum step choose(struct pace *pace, int64_t *now_ns)
     return in_budget ? STEP_SPIN : STEP_SLEEP;
 }
 
-enum step pace_next(struct pace *pace, int64_t *now_ns)
+enum step pace_next(struct pace *pace, int64_t now_ns)
 {
     if (pace->slept_at_ns)
         return STEP_SLEEP;
     enum step step = choose(pace, now_ns);
     if (step == STEP_SLEEP)
-        pace->slept_at_ns = *now_ns;
+        pace->slept_at_ns = now_ns;
     return step;
 }
 

@@ -6,6 +6,7 @@
 #ifndef WAIT_PACE_H
 #define WAIT_PACE_H
 
+#include "sys/clock.h"
 #include "wait/crowd.h"
 #include "wait/gate.h"
 
@@ -42,20 +43,28 @@ struct pace {
 /* A root's style, or with `parent` a child's: the options over the parent's or the environment. */
 struct wait_style wait_style_from(const phaser_options_t *options, const struct wait_style *parent);
 
-/* True in the plainest case, a party with a CPU of its own, where a spin needs no bookkeeping. */
-static inline bool pace_has_own_cpu(const struct wait_style *style, uint32_t phase)
+/* The first step in the two plainest cases, which a hot caller may take ahead of the wait loop: a
+ * spin for a party with a CPU of its own, or a yield to a party that is due. A yield is also taken.
+ * STEP_NONE in any other case. */
+ALWAYS_INLINE enum step pace_first_step(const struct wait_style *style, uint32_t phase)
 {
+    if (unlikely(style->policy == PHASER_POLICY_PASSIVE || style->progress))
+        return STEP_NONE;
     unsigned cpu = sys_cpu_current();
-    return style->policy != PHASER_POLICY_PASSIVE && !style->progress &&
-           crowd_on(&style->crowd, cpu, phase) == CROWD_ALONE &&
-           crowd_is_resident(&style->crowd, cpu);
+    enum crowding here = crowd_on(&style->crowd, cpu, phase);
+    if (likely(here == CROWD_ALONE && crowd_is_resident(&style->crowd, cpu)))
+        return STEP_SPIN;
+    if (here != CROWD_DUE)
+        return STEP_NONE;
+    crowd_is_mixed(&style->crowd, cpu);
+    return crowd_yield(&style->crowd, cpu, sys_now_ns()) ? STEP_YIELD : STEP_NONE;
 }
 
 /* True if the wait may open with a short spin, before it reads any clock. */
 bool pace_opens_with_spin(struct pace *pace);
 
-/* Chooses the next step. A yield is also taken, and moves `now_ns` on. */
-enum step pace_next(struct pace *pace, int64_t *now_ns);
+/* Chooses the next step. A yield is also taken. */
+enum step pace_next(struct pace *pace, int64_t now_ns);
 
 /* Starts the budget afresh, after the waiter did useful work. */
 void pace_restart(struct pace *pace);

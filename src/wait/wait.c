@@ -128,7 +128,7 @@ static int plan(struct waiter *self)
         wait->worked = false;
         pace_restart(&self->pace);
     }
-    self->step = pace_next(&self->pace, &now);
+    self->step = pace_next(&self->pace, now);
     if (self->step > wait->costliest)
         wait->costliest = self->step;
     if (self->step != STEP_SPIN)
