@@ -60,17 +60,18 @@ enum {
 };
 
 /* One spin step, which reads no clock. Returns poll()'s result, or WAIT_PENDING. A hot caller may
- * take the first step itself, where the compiler can inline `poll`. */
+ * take the first step itself, where the compiler can inline `poll`. It pauses first: the caller has
+ * just looked or arrived, and a look now would only take the line from the next arriver. */
 ALWAYS_INLINE int wait_spin(struct wait *wait, int (*poll)(struct wait *wait))
 {
     for (unsigned pauses = 0; pauses < SPIN_PAUSES;) {
-        int result = poll(wait);
-        if (result != WAIT_PENDING)
-            return result;
         sys_cpu_relax();
         unsigned more = wait->unarrived / UNARRIVED_PER_PAUSE;
         for (pauses++; unlikely(more > 0) && pauses < MOST_PAUSES; more--, pauses++)
             sys_cpu_relax();
+        int result = poll(wait);
+        if (result != WAIT_PENDING)
+            return result;
     }
     return WAIT_PENDING;
 }
