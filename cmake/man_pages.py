@@ -14,7 +14,7 @@ from pathlib import Path
 COMMENT = re.compile(r"/\*\*\n(.*?) \*/\n(.*?)(?:\n\n|\Z)", re.S)
 FUNCTION = re.compile(r"^PHASER_API [^(]*?(\w+)\(", re.M)
 RESULT = re.compile(r"^ +(PHASER_\w+) = -\d+,? +/\* (.*?) \*/", re.M)
-ENUM = re.compile(r"^typedef enum .*?(\w+);", re.M | re.S)
+ENUM = re.compile(r"^typedef enum .*?^} (\w+);", re.M | re.S)
 SECTIONS = {"Return:": "RETURN VALUE", "Environment:": "ENVIRONMENT"}
 OPTIONAL_PARTS = ("hwloc", "mpi")
 OVERVIEW = "phaser"

@@ -84,6 +84,8 @@ by_symbols() {
                 fail "$name has no man page"
         done
     done
+    [[ ! -d prefix/share/man ]] || grep -q PHASER_BIT_XOR prefix/share/man/man3/phaser_allreduce.3 ||
+        fail "a man page lacks the values of an enum that its call takes"
     readelf -d "$libdir/libphaser.so" >dynamic
     grep -q 'SONAME.*\[libphaser\.so\.1\]' dynamic || fail "the SONAME has changed"
     if grep NEEDED dynamic | grep -Ev 'liburcu|libc\.|libgcc_s|libpthread|librt|ld-linux'; then
