@@ -34,6 +34,6 @@ build() {
     local preset=$1
     shift
     need_packages "${BASE_PACKAGES[@]}"
-    cmake --preset "$preset"
+    cmake --preset "$preset" -DBUILD_TESTING=ON # an install may have left it off
     cmake --build "build/$preset" --parallel "$(nproc)" ${1:+--target "$@"}
 }
