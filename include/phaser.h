@@ -6,7 +6,8 @@
  * anonymous counts, as in java.util.concurrent.Phaser, or handles, which add signal-only and
  * wait-only modes, reductions and names. Phasers form trees that share one phase.
  *
- * <phaser.h> gives every C call. Link with the flags of `pkg-config --libs phaser`.
+ * <phaser.h> gives every C call but those of <phaser/mpi.h> and <phaser/hwloc.h>. Link with the
+ * flags of `pkg-config --libs phaser`.
  *
  * A call returns a phase or a count (zero or more), or a negative code. A call that is refused
  * changes nothing. Any call may run at the same time as any other, except that one thread at a time

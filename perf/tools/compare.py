@@ -2,7 +2,7 @@
 """Runs commands under perf stat, and compares what their waiting costs.
 
   compare.py './solver 8' 'PHASER_WAIT_POLICY=passive ./solver 8'
-  compare.py --preload build/lib/libphaser_pthread.so './legacy 8'
+  compare.py --preload build/release/lib/libphaser_pthread.so './legacy 8'
 
 The table goes to standard output, and the commands' own output to standard error.
 """

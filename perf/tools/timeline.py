@@ -2,7 +2,7 @@
 """Records libphaser's probes while a command runs, and writes a timeline of its threads.
 
   timeline.py -o trace.json -- ./solver 8
-  timeline.py --preload build/lib/libphaser_pthread.so -- ./legacy 8
+  timeline.py --preload build/release/lib/libphaser_pthread.so -- ./legacy 8
 
 Open the result in Perfetto. Adding probes needs root. They are removed again, also after Ctrl-C,
 which ends the command and keeps what was recorded.
