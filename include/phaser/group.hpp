@@ -9,6 +9,7 @@
 #include <phaser/party.hpp>
 
 #include <cstddef>
+#include <exception>
 #include <optional>
 #include <vector>
 
@@ -76,8 +77,13 @@ private:
         result await_resume()
         {
             place_ = nullptr;
-            if (phase_)
-                group_.release(phase_->await_resume());
+            if (last_) {
+                if (!group_.failure_)
+                    group_.attempt([&] { group_.latest_ = phase_->await_resume(); });
+                group_.release();
+            }
+            if (group_.failure_)
+                std::rethrow_exception(group_.failure_);
             return group_.latest_;
         }
 
@@ -87,16 +93,24 @@ private:
         // If the phaser has ended, the coroutine still goes through the executor.
         void await_phase()
         {
-            phase_.emplace(group_.all_.async_next(group_.schedule_));
-            if (phase_->await_ready())
-                Executor(group_.schedule_)(std::coroutine_handle<>(coroutine_));
-            else
+            last_ = true;
+            group_.failure_ = nullptr;
+            bool suspended = false; // and then *this may be gone
+            group_.attempt([&] {
+                phase_.emplace(group_.all_.async_next(group_.schedule_));
+                if (phase_->await_ready())
+                    return;
                 phase_->await_suspend(coroutine_);
+                suspended = true;
+            });
+            if (!suspended)
+                Executor(group_.schedule_)(std::coroutine_handle<>(coroutine_));
         }
 
         group &group_;
         arrival **place_ = nullptr; // while it is suspended
         std::coroutine_handle<> coroutine_;
+        bool last_ = false;
         std::optional<phase_wait> phase_; // in the last to arrive
     };
 
@@ -106,10 +120,24 @@ private:
             detail::throw_error(PHASER_NOT_REGISTERED);
     }
 
-    // Those who arrive again take places that the loop has passed.
-    void release(result outcome)
+    // What the party's call throws, every member's co_await throws, so that none is left waiting.
+    template <class Step>
+    void attempt(Step step)
     {
-        latest_ = outcome;
+#ifdef __cpp_exceptions
+        try {
+            step();
+        } catch (...) {
+            failure_ = std::current_exception();
+        }
+#else
+        step();
+#endif
+    }
+
+    // Those who arrive again take places that the loop has passed.
+    void release()
+    {
         const std::size_t others = std::exchange(count_, 0) - 1;
         for (std::size_t i = 0; i < others; i++)
             if (arrived_[i])
@@ -122,6 +150,7 @@ private:
     std::vector<arrival *> arrived_;
     std::size_t count_ = 0;
     result latest_ = 0;
+    std::exception_ptr failure_;
 };
 
 } // namespace phaser

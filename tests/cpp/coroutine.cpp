@@ -307,6 +307,20 @@ START_TEST(every_member_of_a_group_hears_of_termination)
 }
 END_TEST
 
+START_TEST(every_member_of_a_group_gets_an_exception_from_on_advance)
+{
+    phaser::phaser p(0, {.on_advance = [](int, int) -> bool {
+                         throw std::system_error(PHASER_BUSY, phaser::category());
+                     }});
+    phaser::group group(p.join(), 2, on_the_spot);
+    std::optional<phaser::result> outcome;
+    const task first = await_once([&] { return group.async_next(); }, outcome);
+    const task second = await_once([&] { return group.async_next(); }, outcome);
+    ck_assert_int_eq(first.frame.promise().error, PHASER_BUSY);
+    ck_assert_int_eq(second.frame.promise().error, PHASER_BUSY);
+}
+END_TEST
+
 START_TEST(a_group_that_resumes_on_the_spot_does_not_grow_the_stack)
 {
     constexpr std::size_t members = 300;
@@ -334,6 +348,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_peer_that_the_arrival_resumes_may_destroy_the_phaser);
     tcase_add_test(tests, a_group_is_one_party_whose_members_meet_and_leave_in_any_order);
     tcase_add_loop_test(tests, every_member_of_a_group_hears_of_termination, 0, 2);
+    tcase_add_test(tests, every_member_of_a_group_gets_an_exception_from_on_advance);
     tcase_add_test(tests, a_group_that_resumes_on_the_spot_does_not_grow_the_stack);
     tcase_add_test(tests, a_lagging_listener_sees_each_phase_in_turn);
     tcase_add_test(tests, misuse_is_thrown_in_the_coroutine_and_changes_nothing);
