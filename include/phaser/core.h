@@ -35,7 +35,7 @@ typedef enum phaser_death_policy {
  * @context: passed to @on_advance and @progress
  * @name: shown in reports; copied
  * @progress: called by waiting threads, at least once a millisecond, to drive MPI or run tasks;
- *   returns true if it did some work
+ *   returns true if it did some work. Not called by a thread that holds up a reduction.
  * @spin_ns: the longest that a wait spins; 0 takes the parent's, else PHASER_SPIN, else the
  *   policy's own
  * @wait_policy: how waits pass the time
@@ -116,7 +116,7 @@ PHASER_API int phaser_destroy(phaser_t *p);
  * phaser_register, phaser_bulk_register - add anonymous parties
  *
  * Adds one party, or @parties of them. During an advance, and on a child whose parties have all
- * arrived, the call waits and joins the next phase, or a later one if the other parties' threads
+ * arrived, the call waits and joins the next phase, or a later one if the other parties
  * finish that first. Adding 0 parties gives the current phase.
  *
  * Return: the phase joined, PHASER_TERMINATED, PHASER_INVALID, PHASER_TOO_MANY_PARTIES, or

@@ -81,12 +81,14 @@ int core_try_register(phaser_t *p, unsigned parties, uint32_t *closed)
  * ahead of that phase are not delivered: they could close the phaser again at once, every time. */
 struct turn {
     phaser_t *root;
-    _Atomic uint32_t *claims;
+    _Atomic uint32_t *claims; /* NULL if it makes no claim */
     bool registered;
 };
 
 static void end_turn(const struct turn *turn)
 {
+    if (!turn->claims)
+        return;
     sys_sub(turn->claims, 1, SEQ_CST); /* before we read the duty; see core_deliver() */
     if (!turn->registered)
         core_deliver(turn->root);
@@ -97,9 +99,12 @@ int core_register(phaser_t *p, struct visit *visit, unsigned parties, registrar_
     uint32_t closed = 0;
     int result = registrar(p, parties, &closed);
     while (result == WAIT_PENDING) {
-        struct turn turn ON_EXIT(end_turn) = {p->root, &p->root->turns[phase_after(closed) & 1],
-                                              false};
-        sys_add(turn.claims, 1, RELAXED); /* if it is seen late, we only lose this turn */
+        struct turn turn ON_EXIT(end_turn) = {.root = p->root};
+        /* A wait that runs the user's code claims nothing: that code may wait for the phase. */
+        if (!p->style.progress && !queue_has_work()) {
+            turn.claims = &p->root->turns[phase_after(closed) & 1];
+            sys_add(turn.claims, 1, RELAXED); /* if it is seen late, we only lose this turn */
+        }
         result = core_await(p, visit, closed, NO_LIMITS, NULL);
         if (result >= 0)
             result = registrar(p, parties, &closed);

@@ -69,6 +69,32 @@ START_TEST(a_registration_goes_before_the_signals_made_ahead_on_its_child)
     destroy(root);
 }
 
+/* Completes phase 0, and needs the signal that was made ahead for phase 1. */
+static bool run_two_phases(void *child)
+{
+    phaser_t *group = *(phaser_t **)child;
+    phaser_t *root = phaser_root(group);
+    if (phaser_phase(root) > 0)
+        return false;
+    ck_assert_int_eq(phaser_arrive(root), 0);
+    ck_assert_int_eq(phaser_arrive(group), 1);
+    ck_assert_int_eq(phaser_await_for(root, phaser_arrive(root), 0, NULL), 2);
+    return true;
+}
+
+START_TEST(a_registration_holds_back_no_signal_from_its_own_progress_hook)
+{
+    phaser_t *root = new_root(1);
+    phaser_t *child = NEW_PHASER(1, .parent = root, .progress = run_two_phases, .context = &child);
+    phaser_party_t *producer = new_party(root, PHASER_SIGNAL_ONLY);
+    for (int phase = 0; phase < 2; phase++)
+        ck_assert_int_eq(phaser_signal(producer), phase);
+    ck_assert_int_eq(phaser_arrive(child), 0);
+    ck_assert_int_eq(phaser_register(child), 2);
+    destroy(child);
+    destroy(root);
+}
+
 START_TEST(the_phaser_ends_after_the_last_signal_of_those_who_left)
 {
     phaser_t *p = new_root(0);
@@ -140,6 +166,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_party_that_leaves_after_its_signal_is_not_counted_twice, 0, 2);
     tcase_add_test(tests, signals_made_ahead_outlive_the_handle_and_its_phaser);
     tcase_add_test(tests, a_registration_goes_before_the_signals_made_ahead_on_its_child);
+    tcase_add_test(tests, a_registration_holds_back_no_signal_from_its_own_progress_hook);
     tcase_add_test(tests, the_phaser_ends_after_the_last_signal_of_those_who_left);
     tcase_add_test(tests, a_wait_only_party_comes_and_goes_unnoticed);
     tcase_add_test(tests, a_contribution_outlives_its_handle_for_one_phase_only);
