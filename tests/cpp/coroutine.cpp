@@ -1,86 +1,8 @@
 // co_await of a phase.
-#include "common.hpp"
-
-#include <cstdint>
-#include <deque>
-#include <mutex>
-#include <optional>
+#include "tasks.hpp"
 
 namespace
 {
-
-// Starts at once, and owns its frame.
-struct task {
-    struct promise_type {
-        task get_return_object() { return task(handle::from_promise(*this)); }
-        std::suspend_never initial_suspend() { return {}; }
-        std::suspend_always final_suspend() noexcept { return {}; }
-        void return_void() {}
-        void unhandled_exception()
-        {
-            error = thrown_by([] { throw; });
-        }
-        int error = 0;
-    };
-    using handle = std::coroutine_handle<promise_type>;
-
-    explicit task(handle coroutine) : frame(coroutine) {}
-    task(task &&other) noexcept : frame(std::exchange(other.frame, nullptr)) {}
-    ~task()
-    {
-        if (frame)
-            frame.destroy();
-    }
-
-    handle frame;
-};
-
-class run_queue
-{
-public:
-    void operator()(std::coroutine_handle<> coroutine)
-    {
-        const std::lock_guard lock(mutex_);
-        ready_.push_back(coroutine);
-    }
-
-    // Returns how many it resumed.
-    int drain()
-    {
-        for (int resumed = 0;; resumed++) {
-            std::unique_lock lock(mutex_);
-            if (ready_.empty())
-                return resumed;
-            const std::coroutine_handle<> coroutine = ready_.front();
-            ready_.pop_front();
-            lock.unlock();
-            coroutine.resume();
-        }
-    }
-
-private:
-    std::mutex mutex_;
-    std::deque<std::coroutine_handle<>> ready_;
-};
-
-constexpr auto on_the_spot = [](std::coroutine_handle<> coroutine) { coroutine.resume(); };
-
-// Awaits what `start` gives, and notes the result.
-template <class Start>
-task await_once(Start start, std::optional<phaser::result> &outcome)
-{
-    outcome = co_await start();
-}
-
-struct stack_range {
-    std::uintptr_t low = UINTPTR_MAX, high = 0;
-    [[gnu::noinline]] void note()
-    {
-        const auto here = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-        low = std::min(low, here);
-        high = std::max(high, here);
-    }
-};
 
 task run_on_the_spot(phaser::party me, int phases, stack_range &stack)
 {
@@ -99,19 +21,6 @@ task add_up(phaser::party me, run_queue &queue, int parties, int phases, std::at
         right += next == 2 * phase + 1 && total == phase * parties;
         co_await me.async_next(std::ref(queue));
     }
-}
-
-template <class Group>
-task run_in_group(Group &group, int phases, std::vector<int> &steps, stack_range &stack)
-{
-    const std::size_t me = steps.size();
-    steps.push_back(0);
-    while (steps[me] < phases) {
-        const phaser::result next = co_await group.async_next();
-        ck_assert_int_eq(next.phase(), ++steps[me]);
-        stack.note();
-    }
-    group.leave();
 }
 
 } // namespace
@@ -266,77 +175,6 @@ START_TEST(misuse_is_thrown_in_the_coroutine_and_changes_nothing)
 }
 END_TEST
 
-START_TEST(a_group_is_one_party_whose_members_meet_and_leave_in_any_order)
-{
-    phaser::phaser p(1);
-    run_queue queue;
-    const std::vector<int> stays = {1, 3, 2, 3, 1};
-    phaser::group group(p.join(), stays.size(), std::ref(queue));
-    std::vector<int> steps;
-    std::vector<task> tasks;
-    stack_range stack;
-    for (const int phases : stays) {
-        ck_assert_int_eq(p.arrived_parties(), 0);
-        tasks.push_back(run_in_group(group, phases, steps, stack));
-    }
-    ck_assert_int_eq(thrown_by([&] { group.leave(); }), PHASER_NOT_REGISTERED);
-    for (int phase = 0; phase < 3; phase++) {
-        ck_assert_int_eq(p.arrived_parties(), 1);
-        ck_assert_int_eq(queue.drain(), 0);
-        ck_assert(p.arrive() == phase);
-        ck_assert_int_eq(queue.drain(), 1);
-        for (std::size_t i = 0; i < stays.size(); i++)
-            ck_assert_int_eq(steps[i], std::min(stays[i], phase + 1));
-    }
-    ck_assert_int_eq(p.registered_parties(), 1);
-}
-END_TEST
-
-// _i is whether the phaser ends in the members' wait, or before it.
-START_TEST(every_member_of_a_group_hears_of_termination)
-{
-    phaser::phaser p(1);
-    phaser::group group(p.join(), 2, on_the_spot);
-    std::optional<phaser::result> outcomes[2];
-    if (!_i)
-        p.terminate();
-    const task first = await_once([&] { return group.async_next(); }, outcomes[0]);
-    const task second = await_once([&] { return group.async_next(); }, outcomes[1]);
-    p.terminate();
-    ck_assert(outcomes[0] == PHASER_TERMINATED && outcomes[1] == PHASER_TERMINATED);
-}
-END_TEST
-
-START_TEST(every_member_of_a_group_gets_an_exception_from_on_advance)
-{
-    phaser::phaser p(0, {.on_advance = [](int, int) -> bool {
-                         throw std::system_error(PHASER_BUSY, phaser::category());
-                     }});
-    phaser::group group(p.join(), 2, on_the_spot);
-    std::optional<phaser::result> outcome;
-    const task first = await_once([&] { return group.async_next(); }, outcome);
-    const task second = await_once([&] { return group.async_next(); }, outcome);
-    ck_assert_int_eq(first.frame.promise().error, PHASER_BUSY);
-    ck_assert_int_eq(second.frame.promise().error, PHASER_BUSY);
-}
-END_TEST
-
-START_TEST(a_group_that_resumes_on_the_spot_does_not_grow_the_stack)
-{
-    constexpr std::size_t members = 300;
-    phaser::phaser p(0);
-    phaser::group group(p.join(), members, on_the_spot);
-    std::vector<int> steps;
-    std::vector<task> tasks;
-    stack_range stack;
-    while (tasks.size() < members)
-        tasks.push_back(run_in_group(group, 50, steps, stack));
-    ck_assert(steps == std::vector<int>(members, 50));
-    ck_assert_uint_lt(stack.high - stack.low, 16384);
-    ck_assert(p.is_terminated());
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_coroutine_continues_through_its_executor_once_the_phase_completes);
@@ -346,10 +184,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_executor_is_never_called_after_a_racing_destruction);
     tcase_add_loop_test(tests, termination_and_destruction_resume_waiting_coroutines, 0, 2);
     tcase_add_test(tests, a_peer_that_the_arrival_resumes_may_destroy_the_phaser);
-    tcase_add_test(tests, a_group_is_one_party_whose_members_meet_and_leave_in_any_order);
-    tcase_add_loop_test(tests, every_member_of_a_group_hears_of_termination, 0, 2);
-    tcase_add_test(tests, every_member_of_a_group_gets_an_exception_from_on_advance);
-    tcase_add_test(tests, a_group_that_resumes_on_the_spot_does_not_grow_the_stack);
     tcase_add_test(tests, a_lagging_listener_sees_each_phase_in_turn);
     tcase_add_test(tests, misuse_is_thrown_in_the_coroutine_and_changes_nothing);
 }
