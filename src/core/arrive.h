@@ -19,7 +19,7 @@ struct arrival {
  * it, and with this as a guess its one CAS leaves no gap in which a rival can take the line. */
 extern SYS_THREAD_LOCAL state_t last_written;
 
-/* Waits a little after losing a CAS, so that retries stay linear in the number of parties. */
+/* Waits a little after losing a CAS, to spread out the retries of many rivals. */
 void core_back_off(unsigned losses, unsigned rivals);
 
 /* Whether the last arrival can start the next phase with its own CAS, without closing the root. */

@@ -29,7 +29,7 @@ struct crowd crowd_of_process(void)
     };
 }
 
-bool crowd_is_mixed(const struct crowd *crowd, unsigned cpu)
+bool crowd_note_wait(const struct crowd *crowd, unsigned cpu)
 {
     /* A change of thread scores two and a repeat takes one off, so one newcomer is not enough. */
     _Atomic uint64_t *resident = &crowd_record(crowd, cpu)->resident;

@@ -29,7 +29,7 @@ enum crowding {
 
 struct cpu_record {
     _Alignas(CACHE_SPAN) _Atomic uint64_t tally[CROWD_LANES]; /* key:32, expected:16, arrived:16 */
-    _Atomic uint64_t resident;      /* the last thread to wait here; see crowd_is_mixed() */
+    _Atomic uint64_t resident;      /* the last thread to wait here; see crowd_note_wait() */
     _Atomic int64_t handed_over_ns; /* when a waiter last gave way on this CPU */
     _Atomic int64_t stalled_ns;     /* when it was last seen to have been lost for a time slice */
     _Atomic int64_t shun_until_ns;  /* sleep instead of yielding until then */
@@ -94,7 +94,7 @@ static inline bool crowd_is_resident(const struct crowd *crowd, unsigned cpu)
 
 /* Notes a wait on `cpu`, and returns whether threads keep taking turns there. That shows those whom
  * no tally of this tree does: other teams, and parties that only wait. */
-bool crowd_is_mixed(const struct crowd *crowd, unsigned cpu);
+bool crowd_note_wait(const struct crowd *crowd, unsigned cpu);
 
 bool crowd_begin_yield(struct cpu_record *record, int64_t now);
 void crowd_end_yield(struct cpu_record *record, unsigned cpu);

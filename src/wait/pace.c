@@ -99,7 +99,7 @@ static enum crowding crowding(struct pace *pace)
 
 bool pace_opens_with_spin(struct pace *pace)
 {
-    pace->mixed = crowd_is_mixed(&pace->style->crowd, sys_cpu_current());
+    pace->mixed = crowd_note_wait(&pace->style->crowd, sys_cpu_current());
     return pace->style->policy != PHASER_POLICY_PASSIVE && crowding(pace) != CROWD_DUE;
 }
 

@@ -56,7 +56,7 @@ ALWAYS_INLINE enum step pace_first_step(const struct wait_style *style, uint32_t
         return STEP_SPIN;
     if (here != CROWD_DUE)
         return STEP_NONE;
-    crowd_is_mixed(&style->crowd, cpu);
+    crowd_note_wait(&style->crowd, cpu);
     return crowd_yield(&style->crowd, cpu, sys_now_ns()) ? STEP_YIELD : STEP_NONE;
 }
 

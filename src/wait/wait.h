@@ -1,4 +1,4 @@
-/* The one wait loop. Everything that blocks in this library blocks here.
+/* The one wait loop. Every wait but that for a lock is made here.
  *
  * It polls a condition between the steps that pacing chooses, and sleeps on a gate. Whoever makes
  * the condition true wakes that gate; see gate.h for why no wake-up is lost. */
@@ -54,7 +54,8 @@ enum {
     /* Pauses in one spin step: about a microsecond, which most phases never reach. */
     SPIN_PAUSES = 64,
     /* Each poll takes the state word's line from the arrivers. Polling less often while many are
-     * still to come keeps that traffic linear in the number of parties. */
+     * still to come leaves it with them. Only a machine with many cores can show how much that
+     * gains. */
     UNARRIVED_PER_PAUSE = 4,
     MOST_PAUSES = 256
 };
