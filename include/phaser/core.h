@@ -35,7 +35,7 @@ typedef enum phaser_death_policy {
  * @context: passed to @on_advance and @progress
  * @name: shown in reports; copied
  * @progress: called by waiting threads, at least once a millisecond, to drive MPI or run tasks;
- *   returns true if it did some work. Not called by a thread that holds up a reduction.
+ *   returns true if it did some work. Not called by a thread that others are waiting for.
  * @spin_ns: the longest that a wait spins; 0 takes the parent's, else PHASER_SPIN, else the
  *   policy's own
  * @wait_policy: how waits pass the time
@@ -45,6 +45,7 @@ typedef enum phaser_death_policy {
  * @on_peer_death: shared phasers only: what the death of a process does
  * @max_handles: shared phasers only: room for party handles; 0 takes the default
  * @max_reduce_bytes: shared phasers only: the largest reduction; 0 takes the default
+ * @persistent: phaser_open() only: the phaser keeps its state while no process has it open
  * @reserved: room for later options; must be zero
  *
  * A zeroed struct, or NULL in its place, means the defaults.
@@ -62,7 +63,8 @@ typedef struct phaser_options {
     phaser_death_policy_t on_peer_death;
     int max_handles;
     size_t max_reduce_bytes;
-    uint64_t reserved[12];
+    bool persistent;
+    uint64_t reserved[11];
 } phaser_options_t;
 
 typedef enum phaser_reason {
@@ -72,7 +74,8 @@ typedef enum phaser_reason {
     PHASER_REASON_CALLBACK,   /* on_advance returned true */
     PHASER_REASON_EXCEPTION,  /* an exception left on_advance or a reducer */
     PHASER_REASON_PEER_DIED,  /* a process died holding parties */
-    PHASER_REASON_MPI_ERROR   /* an MPI call failed; only phaser_mpi_termination() gives it */
+    PHASER_REASON_MPI_ERROR,  /* an MPI call failed; only phaser_mpi_termination() gives it */
+    PHASER_REASON_ABANDONED   /* someone waited for parties whose phaser was destroyed */
 } phaser_reason_t;
 
 /**
@@ -104,20 +107,21 @@ PHASER_API int phaser_create(phaser_t **out, int parties, const phaser_options_t
  * Any party may call this as soon as its own last wait has returned: it waits for the threads that
  * are still on their way out of a call on @p. No call on @p may start afterwards, so a peer that
  * has arrived and has yet to call its wait is not safe. Parents and children may go in any order.
- * Destroying never advances a phase, so the parties of a destroyed child still count in its tree.
- * When the last phaser of a tree goes, pending notices fire with PHASER_TERMINATED.
+ * Destroying never advances a phase, so the parties of @p still count in its tree: a wait for a
+ * phase that they have not arrived at ends the tree, with PHASER_REASON_ABANDONED. When the last
+ * phaser of a tree goes, pending notices fire with PHASER_TERMINATED.
  *
- * Return: 0, PHASER_INVALID, PHASER_BUSY while a thread is blocked in a call on @p for a phase
- * that has not completed, or PHASER_DEADLOCK from inside the phaser's own on_advance or progress.
+ * Return: 0, PHASER_INVALID, or PHASER_DEADLOCK from inside the phaser's own on_advance or
+ * progress. PHASER_BUSY while a call on @p is blocked for a phase that has not completed, or is in
+ * a callback that the calling thread has switched away from.
  */
 PHASER_API int phaser_destroy(phaser_t *p);
 
 /**
  * phaser_register, phaser_bulk_register - add anonymous parties
  *
- * Adds one party, or @parties of them. During an advance, and on a child whose parties have all
- * arrived, the call waits and joins the next phase, or a later one if the other parties
- * finish that first. Adding 0 parties gives the current phase.
+ * Adds one party, or @parties of them, to the current phase. During an advance the call waits, and
+ * joins the next phase. Adding 0 parties gives the current phase.
  *
  * Return: the phase joined, PHASER_TERMINATED, PHASER_INVALID, PHASER_TOO_MANY_PARTIES, or
  * PHASER_DEADLOCK from inside on_advance.
@@ -131,6 +135,8 @@ PHASER_API int phaser_bulk_register(phaser_t *p, int parties);
  * Counts one anonymous party, or @parties of them (at least 1), as arrived. Parties are counts,
  * not threads: one thread may arrive many times. The last arrival of a phase runs on_advance and
  * releases the waiters. phaser_arrive_and_deregister() also removes the party from later phases.
+ * An anonymous arrival never counts for a handle or a child: once every anonymous party of @p has
+ * arrived, one more is refused.
  *
  * What the caller wrote before it arrived is visible to on_advance, and to everyone whose wait for
  * that phase has returned.
@@ -144,8 +150,8 @@ PHASER_API int phaser_arrive_and_deregister(phaser_t *p);
 /**
  * phaser_arrive_and_await, phaser_arrive_and_elect - arrive, and wait for the others
  *
- * The barrier call. phaser_arrive_and_elect() also sets @elected to whether this arrival was the
- * last of the phase, which is so for exactly one arrival in the whole tree.
+ * The barrier call. Of those in the whole tree who call phaser_arrive_and_elect() for one phase,
+ * exactly one gets true in @elected. That is the phase's last arrival, if it is among them.
  *
  * Return: the new phase, PHASER_TERMINATED, PHASER_INVALID or PHASER_NOT_REGISTERED. All who wait
  * for one phase agree on whether it completed.

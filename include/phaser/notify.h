@@ -13,10 +13,9 @@ typedef struct phaser_notice phaser_notice_t;
  * adds 1 to @eventfd. If that is so already, it fires before this call returns.
  *
  * @callback runs on a thread that is leaving a call on the tree, usually the last arriver. It may
- * make any call, even phaser_destroy(), unless the thread is in a progress hook or a wait inside
- * on_advance, whose limits then apply. Notices that it causes to fire run when it returns or
- * blocks, so a chain of callbacks does not grow the stack. Notices that on_advance causes to fire
- * are put off in the same way.
+ * make any call, even phaser_destroy(), unless the thread is in a progress hook, whose limits then
+ * apply. Callbacks never run inside one another or inside on_advance: those that come due there run
+ * when it has returned, so it must not wait for them. An @eventfd is always posted at once.
  *
  * If @out is not NULL it receives a handle, before the notice can fire. The caller must pass that
  * to phaser_notice_withdraw() in the end, whether or not it has fired.

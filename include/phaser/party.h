@@ -16,8 +16,8 @@ typedef enum phaser_mode {
  * phaser_join - add a party with a handle
  *
  * A phase completes when every party that can signal has signalled it, and every anonymous party
- * has arrived. A party that can signal registers as phaser_register() does. Its arrivals must come
- * through its handle, never through phaser_arrive().
+ * has arrived. A party that can signal registers as phaser_register() does, and arrives only
+ * through its handle.
  *
  * Return: the phase joined, with the handle in @out. Otherwise PHASER_NO_MEMORY or an error of
  * phaser_register().
@@ -25,28 +25,39 @@ typedef enum phaser_mode {
 PHASER_API int phaser_join(phaser_t *p, phaser_mode_t mode, phaser_party_t **out);
 
 /**
- * phaser_leave - remove a party and free its handle
+ * phaser_leave, phaser_party_destroy - remove a party and free its handle
  *
  * Never waits for another party, but may run on_advance for each phase that only it was holding up.
- * The party's earlier signals and contribution still count, and it stays among the
- * registered parties until the phases that it signalled have completed. It then deregisters as
- * phaser_arrive_and_deregister() does.
+ * A signal-only party that goes on signalling takes that work over. The party's earlier signals and
+ * contribution still count, and it stays among the registered parties until the phases that it
+ * signalled have completed. It then deregisters as phaser_arrive_and_deregister() does.
+ *
+ * phaser_party_destroy() is for destructors and exit handlers. It differs only in a child of fork()
+ * that has not used an inherited handle of a shared phaser: the party then stays the parent's.
  *
  * Return: 0, even if the phaser has ended, or PHASER_INVALID.
  */
 PHASER_API int phaser_leave(phaser_party_t *party);
+PHASER_API int phaser_party_destroy(phaser_party_t *party);
 
 /**
- * phaser_signal - signal the party's next phase
+ * phaser_signal, phaser_signal_for, phaser_signal_until - signal the party's next phase
  *
  * For a signal-wait party, a second signal before the wait is absorbed. For a signal-only party
- * each signal counts for one more phase, and the call blocks only if the phaser has a max_lead
- * that the signal would pass. A ring buffer that is written before each signal and read after each
- * wait needs max_lead + 2 slots.
+ * each signal counts for one more phase, and waits for other parties only if the phaser has a
+ * max_lead that the signal would pass. Timeouts, deadlines and tokens limit that wait, as in
+ * phaser_await_for() and phaser_await_until(). A ring buffer that is written before each signal and
+ * read after each wait needs max_lead + 2 slots.
  *
  * Return: the phase signalled, PHASER_TERMINATED, or PHASER_INVALID for a wait-only party.
+ * PHASER_TIMED_OUT, PHASER_CANCELLED and, inside on_advance, PHASER_DEADLOCK mean that max_lead
+ * held the signal back, and it was not made.
  */
 PHASER_API int phaser_signal(phaser_party_t *party);
+PHASER_API int phaser_signal_for(phaser_party_t *party, int64_t timeout_ns,
+                                 phaser_cancel_t *cancel);
+PHASER_API int phaser_signal_until(phaser_party_t *party, const struct timespec *monotonic_deadline,
+                                   phaser_cancel_t *cancel);
 
 /**
  * phaser_wait, phaser_wait_for, phaser_wait_until - wait for the party's phase to complete
@@ -67,7 +78,8 @@ PHASER_API int phaser_wait_until(phaser_party_t *party, const struct timespec *m
  *
  * The barrier call of a signal-wait party.
  *
- * Return: as phaser_wait(). PHASER_INVALID for the other modes.
+ * Return: as phaser_wait(), so PHASER_MISMATCH if another party reduces in this phase.
+ * PHASER_INVALID for the other modes.
  */
 PHASER_API int phaser_next(phaser_party_t *party);
 

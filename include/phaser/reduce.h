@@ -43,18 +43,22 @@ typedef struct phaser_reducer {
 /**
  * phaser_allreduce, phaser_allreduce_with - a phaser_next() that also reduces
  *
- * Combines the @count elements at @in, one by one, with those of every other party in the tree
- * that contributes to this phase, and stores the result at @out, which may equal @in. Parties that
- * only signal or arrive contribute nothing. The order of combining depends on the tree and the
- * order of joining alone, so floating-point results are the same in every run.
+ * Combines the @count elements at @in, one by one, with those of the other parties in the tree, and
+ * stores the result at @out, which may equal @in. Every signal-wait party must contribute to the
+ * phase, abstain or leave. Anonymous and signal-only parties have no part in it.
+ *
+ * The order of combining depends on the tree and the order of joining alone. The arithmetic, a
+ * @reducer's too, rounds to nearest, keeps subnormals and never traps, whatever the settings of the
+ * thread that does it. So floating-point results are the same in every run.
  *
  * If on_advance ends the phaser at this phase, @out still receives the result.
  *
- * Return: as phaser_next(). If the parties disagree on count, type or operation, the phase
- * completes, @out is left alone, and each contributor gets PHASER_MISMATCH; PHASER_NO_MEMORY for
- * the result is reported in the same way. These refuse the call without signalling: PHASER_INVALID
- * for bad arguments or a party that has signalled already, PHASER_NO_MEMORY for the copy of @in,
- * and on a shared phaser PHASER_SEGMENT_FULL, or PHASER_UNSUPPORTED for a @reducer.
+ * Return: as phaser_next(). If the reduction fails, the phase still completes, @out is left alone,
+ * and every signal-wait party gets the same error: PHASER_MISMATCH if the parties disagree on
+ * count, type or operation, or one only signalled; PHASER_NO_MEMORY or PHASER_SEGMENT_FULL if there
+ * was no room for a contribution or the result. These refuse the call without signalling:
+ * PHASER_INVALID for bad arguments or a party that has signalled already, and PHASER_UNSUPPORTED
+ * for a @reducer on a shared phaser.
  */
 PHASER_API int phaser_allreduce(phaser_party_t *party, const void *in, void *out, int count,
                                 phaser_type_t type, phaser_op_t op);
@@ -67,7 +71,8 @@ PHASER_API int phaser_allreduce_with(phaser_party_t *party, const void *in, void
  * The first half of phaser_allreduce(). @in is copied at once. The party's wait for this phase
  * stores the result at @out, which must stay valid until then, or be NULL to drop the result.
  *
- * Return: the phase signalled, or an error as phaser_allreduce().
+ * Return: the phase signalled, or an error with which phaser_allreduce() refuses a call. The wait
+ * reports a reduction that failed.
  */
 PHASER_API int phaser_contribute(phaser_party_t *party, const void *in, void *out, int count,
                                  phaser_type_t type, phaser_op_t op);
@@ -75,14 +80,55 @@ PHASER_API int phaser_contribute_with(phaser_party_t *party, const void *in, voi
                                       const phaser_reducer_t *reducer);
 
 /**
- * phaser_reduction - read a phase's result from on_advance
+ * phaser_abstain - a phaser_signal() that lets the others reduce without this party
  *
- * Points @data at the result of the phase that is completing, until on_advance returns.
+ * For a signal-wait party with nothing to contribute. Its wait stores no result, but reports a
+ * reduction that failed.
+ *
+ * Return: the phase signalled, PHASER_TERMINATED, or PHASER_INVALID for another mode or a party
+ * that has signalled already.
+ */
+PHASER_API int phaser_abstain(phaser_party_t *party);
+
+/**
+ * phaser_contributors - how many parties went into a result
+ *
+ * Return: the number that contributed to the last phase that this signal-wait party has waited for.
+ * It is 0 if none did, or the reduction failed. PHASER_INVALID for NULL.
+ */
+PHASER_API int phaser_contributors(const phaser_party_t *party);
+
+/**
+ * phaser_reduction_info_t - what went into a phase's reduction
+ * @contributors: the parties that contributed
+ * @abstainers: those that abstained
+ * @signallers: the signal-wait parties that only signalled
+ * @size: the bytes in one element; 0 if there is no result
+ * @type: the type of a built-in operation
+ * @op: the operation, if it is built in
+ * @reserved: room for later figures
+ */
+typedef struct phaser_reduction_info {
+    int contributors;
+    int abstainers;
+    int signallers;
+    int size;
+    phaser_type_t type;
+    phaser_op_t op;
+    uint64_t reserved[5];
+} phaser_reduction_info_t;
+
+/**
+ * phaser_reduction, phaser_reduction_info - read a phase's result from on_advance
+ *
+ * phaser_reduction() points @data at the result of the phase that is completing, until on_advance
+ * returns. phaser_reduction_info() fills @info.
  *
  * Return: the number of elements, 0 if nobody contributed, the error that the contributors will
  * get, or PHASER_INVALID outside the on_advance of @p's tree.
  */
 PHASER_API int phaser_reduction(const phaser_t *p, const void **data);
+PHASER_API int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info);
 
 /**
  * phaser_combine - apply a built-in operation to two arrays
