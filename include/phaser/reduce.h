@@ -108,7 +108,7 @@ PHASER_API int phaser_contributors(const phaser_party_t *party);
  * @op: the operation, if it is built in
  * @reserved: room for later figures
  */
-typedef struct phaser_reduction_info {
+typedef struct phaser_reduction_facts {
     int contributors;
     int abstainers;
     int signallers;

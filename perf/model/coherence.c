@@ -76,6 +76,13 @@ void driver_woken(struct thread *thread)
     push_ready(thread);
 }
 
+void driver_assert_failed(const char *file, int line, const char *condition)
+{
+    (void)file, (void)line;
+    model_require(false, condition);
+    __builtin_unreachable();
+}
+
 void driver_stopped(void)
 {
     while (model.known_threads < machine.thread_count)

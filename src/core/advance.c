@@ -1,126 +1,134 @@
 #include "core/advance.h"
 
-#include "core/visit.h"
+#include "park/callback.h"
 
-/* A call of on_advance, which may throw. They nest when it uses other phasers. */
-struct callout {
-    phaser_t *root;
-    const struct callout *outer;
-    bool was_in_callback;
-    bool returned;
+union ending_word {
+    struct ending ending;
+    uint64_t word;
 };
 
-static SYS_THREAD_LOCAL const struct callout *innermost;
+_Static_assert(sizeof(struct ending) == sizeof(uint64_t), "an ending is set by one CAS");
+
+struct ending core_ending(const phaser_t *p)
+{
+    /* ACQUIRE: someone else may have terminated the state while a callback's verdict was here. */
+    return (union ending_word){.word = sys_load(&p->root_block->ending, ACQUIRE)}.ending;
+}
 
 int core_end_code(const phaser_t *p)
 {
     for (uint32_t phase = 0; sanitizer_listens() && phase < SANITIZER_TAGS; phase++)
         sanitizer_acquire(core_sanitizer_tag(p, phase));
-    /* RELAXED: the terminated state that the caller has seen published it. */
-    uint32_t reason = (uint32_t)sys_load(&p->root_block->ending, RELAXED);
-    return reason == PHASER_REASON_PEER_DIED ? PHASER_PEER_DIED : PHASER_TERMINATED;
+    sys_assert(core_ending(p).error < 0);
+    return core_ending(p).error;
 }
 
-int core_present_outcome(const void *root, uint32_t phase)
+int core_present_outcome(const phaser_t *p, uint32_t phase)
 {
-    const phaser_t *p = root;
-    return core_outcome(p, sys_load(&p->block->state, SEQ_CST), phase);
+    return core_outcome(p, block_load(p->root_block, SEQ_CST), phase);
 }
 
-void core_terminate(phaser_t *root, phaser_reason_t reason, int code)
+int core_phase(const phaser_t *p)
+{
+    state_t root = core_root_state(p);
+    if (state_terminated(root))
+        return core_end_code(p);
+    sanitizer_acquire(core_sanitizer_tag(p, state_phase(root) - 1));
+    return (int)state_phase(root);
+}
+
+void core_terminate(struct waiter *waiter, phaser_t *root, struct ending ending)
 {
     struct block *block = root->block;
     uint64_t none = 0;
-    uint64_t ending = (uint64_t)(uint32_t)code << 32 | reason;
-    if (reason == PHASER_REASON_CALLBACK ||
-        (reason == PHASER_REASON_REQUESTED && core_in_callback(root)))
-        ending |= ENDED_BY_CALLBACK;
     sanitizer_release(core_sanitizer_tag(root, 0));
-    /* Win or lose, a reason is there before our write to the state publishes it. RELEASE: a
-     * callback's verdict vouches for the phase's reduction; see combine_outlived(). ACQUIRE: a
-     * loser may terminate the state first, and must pass on what the winner wrote before. */
-    sys_cas(&block->ending, &none, ending, ACQ_REL, ACQUIRE);
-    sys_or(&block->state, STATE_TERMINATED, SEQ_CST);
-    core_release(root, 0);
-    core_release(root, 1);
-    gate_wake(&block->side, root->style.shared);
+    /* Win or lose, an ending is there before our write to the state publishes it. RELEASE: a
+     * callback's verdict vouches for the phase's reduction. ACQUIRE: a loser may terminate the
+     * state first, and must pass on what the winner wrote before. */
+    sys_cas(&block->ending, &none, (union ending_word){.ending = ending}.word, ACQ_REL, ACQUIRE);
+    sys_or(block_split(block), STATE_TERMINATED, SEQ_CST); /* every sleeper's condition */
+    core_release(waiter, root, 0);
+    core_release(waiter, root, 1);
+    eventcount_wake(&block->side);
 }
 
-bool core_in_callback(const phaser_t *p)
+bool core_in_on_advance(const phaser_t *p)
 {
-    for (const struct callout *callout = *sys_local(innermost); callout; callout = callout->outer)
-        if (callout->root == p->root)
-            return true;
-    return false;
+    return p->root->on_advance && state_closed(core_root_state(p)) &&
+           callback_is_advancing(p->root);
 }
 
-static void callout_ends(const struct callout *callout)
+void core_combine(struct waiter *waiter, phaser_t *p, uint32_t phase)
 {
-    *sys_local(innermost) = callout->outer;
-    sys_local(thread_queue)->in_callback = callout->was_in_callback;
-    if (!callout->returned)
-        core_terminate(callout->root, PHASER_REASON_EXCEPTION, 0);
-}
-
-void core_combine(phaser_t *p, uint32_t phase)
-{
-    /* RELAXED: the arrivals that closed `p` published the duty. */
-    if (!(sys_load(&p->block->duties, RELAXED) & DUTY_COMBINE))
+    /* RELAXED: the arrivals that closed `p` published the flag. */
+    if (!(sys_load(&p->block->flags, RELAXED) & FLAG_COMBINE))
         return;
     sanitizer_acquire(core_sanitizer_tag(p, phase));
-    p->root->party_hooks->combine(p, phase);
+    p->root->party_hooks->combine(waiter, p, phase);
     sanitizer_release(core_sanitizer_tag(p, phase));
 }
 
-static bool callback_terminates(phaser_t *root, state_t closed)
+/* A call of on_advance, which may throw. */
+struct advance_call {
+    struct waiter *waiter;
+    phaser_t *root;
+    state_t closed;
+    bool returned;
+};
+
+static bool call_on_advance(void *argument)
 {
-    struct callout callout ON_EXIT(callout_ends) = {.root = root, .outer = *sys_local(innermost)};
-    *sys_local(innermost) = &callout;
-    /* Notices may make any call, so those that the callback causes wait until we have left. */
-    callout.was_in_callback = sys_local(thread_queue)->in_callback;
-    sys_local(thread_queue)->in_callback = true;
-    sanitizer_acquire(core_sanitizer_tag(root, state_phase(closed)));
-    bool terminates =
-        root->on_advance((int)state_phase(closed), (int)state_parties(closed), root->context);
-    callout.returned = true;
+    struct advance_call *call = argument;
+    bool terminates = call->root->on_advance((int)state_phase(call->closed),
+                                             (int)state_parties(call->closed), call->root->context);
+    call->returned = true;
     return terminates;
 }
 
-void core_advance(phaser_t *root, state_t closed)
+static void end_advance_call(const struct advance_call *call)
 {
+    sys_store(&call->waiter->advancing, NULL, RELAXED);
+    if (!call->returned)
+        core_terminate(call->waiter, call->root, ENDING(PHASER_REASON_EXCEPTION));
+}
+
+/* The ending that this advance brings, which has no reason if the tree goes on. */
+static struct ending judge_advance(struct waiter *waiter, phaser_t *root, state_t closed)
+{
+    if (!root->on_advance)
+        return ENDING(state_parties(closed) ? PHASER_REASON_NONE : PHASER_REASON_NO_PARTIES);
+    /* Someone is ending the tree, which may have cut the combining short. Help them finish, so that
+     * the callback never sees half a result. */
+    if (core_ending(root).reason)
+        return core_ending(root);
+    struct advance_call call ON_EXIT(end_advance_call) = {waiter, root, closed, false};
+    sys_store(&waiter->advancing, root, RELAXED); /* see callback.c */
+    sanitizer_acquire(core_sanitizer_tag(root, state_phase(closed)));
+    bool terminates = callback_invoke(waiter, call_on_advance, &call, true);
+    struct ending ending = ENDING(terminates ? PHASER_REASON_CALLBACK : PHASER_REASON_NONE);
+    ending.by_callback = true;
+    return ending;
+}
+
+void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed)
+{
+    sys_assert(!root->parent && state_closed(closed) && !core_is_locked(root));
     uint32_t phase = state_phase(closed);
-    core_combine(root, phase);
-    if (!root->on_advance) {
-        if (state_parties(closed) == 0) {
-            core_terminate(root, PHASER_REASON_NO_PARTIES, 0);
-            return;
-        }
-    } else if (sys_load(&root->block->ending, RELAXED)) {
-        /* Someone is ending the tree, which may have cut the combining short. Help them finish, so
-         * that the callback never sees half a result. */
-        core_terminate(root, PHASER_REASON_REQUESTED, 0);
-        return;
-    } else if (callback_terminates(root, closed)) {
-        core_terminate(root, PHASER_REASON_CALLBACK, 0);
+    core_combine(waiter, root, phase);
+    struct ending ending = judge_advance(waiter, root, closed);
+    if (ending.reason) {
+        core_terminate(waiter, root, ending);
         return;
     }
     core_annotate_arrival(root, phase, true);
-    /* Publishes the callback's writes, and is the gates' condition. Only termination can change a
-     * closed root, and then the phase stays incomplete for everyone. */
-    if (sys_cas(&root->block->state, &closed, state_advance(closed), SEQ_CST, RELAXED))
-        core_completed(root, phase);
-}
-
-int phaser_terminate_with(phaser_t *p, int code)
-{
-    if (!p)
-        return PHASER_INVALID;
-    VISIT(visit, p);
-    core_terminate(p->root, PHASER_REASON_REQUESTED, code);
-    return 0;
-}
-
-int phaser_terminate(phaser_t *p)
-{
-    return phaser_terminate_with(p, 0);
+    /* Publishes the callback's writes, and is the sleepers' condition. Meanwhile the block may have
+     * been split, registrations may have reserved places, or the tree may have been terminated. */
+    while (!sys_cas(word, &closed, state_advance(closed), SEQ_CST, RELAXED)) {
+        word = block_split(root->block);
+        closed = sys_load(word, RELAXED);
+        sys_assert(state_closed(closed) && state_phase(closed) == phase);
+        if (state_terminated(closed))
+            return; /* the phase stays incomplete for everyone */
+    }
+    core_completed(waiter, root, phase);
 }

@@ -5,7 +5,23 @@
 #include "core/object.h"
 #include "sys/probe.h"
 
-/* PHASER_TERMINATED or PHASER_PEER_DIED, for a tree that is seen to have terminated. */
+/* How a tree ends. The first ending is kept. */
+struct ending {
+    int32_t code;     /* for phaser_termination() */
+    uint8_t reason;   /* a phaser_reason_t; none while the tree lives */
+    int8_t error;     /* what calls return from then on */
+    bool by_callback; /* on_advance ended it, so the last reduction is whole */
+    uint8_t unused;
+};
+
+#define ENDING(why) ((struct ending){.reason = (why), .error = PHASER_TERMINATED})
+
+void core_terminate(struct waiter *waiter, phaser_t *root, struct ending ending);
+
+/* It is set a moment before the state is terminated. */
+struct ending core_ending(const phaser_t *p);
+
+/* The ending's error, for a tree that is seen to have terminated. */
 int core_end_code(const phaser_t *p);
 
 /* What a wait for `phase` returns, given the root's state; WAIT_PENDING if it must go on. All who
@@ -20,20 +36,23 @@ ALWAYS_INLINE int core_outcome(const phaser_t *p, state_t root, uint32_t phase)
     return (int)state_phase(root);
 }
 
-/* core_outcome() on the present state, in the form that node stacks ask for. */
-int core_present_outcome(const void *root, uint32_t phase);
+/* core_outcome() on the present state. SEQ_CST, as a sleeper's condition. */
+int core_present_outcome(const phaser_t *p, uint32_t phase);
 
-static inline struct oracle core_oracle(const phaser_t *p)
+/* The current phase, or how the tree ended. */
+int core_phase(const phaser_t *p);
+
+static inline struct predicate core_predicate(const phaser_t *p)
 {
-    return (struct oracle){.outcome = core_present_outcome, .subject = p->root};
+    return (struct predicate){.outcome = core_present_outcome, .root = p->root};
 }
 
 /* Wakes the waiters for `phase`. Follows the SEQ_CST write that ended it. */
-ALWAYS_INLINE void core_release(phaser_t *root, uint32_t phase)
+ALWAYS_INLINE void core_release(struct waiter *waiter, phaser_t *root, uint32_t phase)
 {
-    gate_wake(&root->block->parity[phase & 1], root->style.shared);
-    if (unlikely(stack_has_nodes(&root->stacks[phase & 1])))
-        stack_release(&root->stacks[phase & 1], core_oracle(root));
+    eventcount_wake(&root->block->parity[phase & 1]);
+    if (unlikely(node_stack_has_nodes(&root->stacks[phase & 1])))
+        node_stack_release(waiter, &root->stacks[phase & 1], core_predicate(root));
 }
 
 /* Shows ThreadSanitizer an arrival. The last also passes on what the others published. */
@@ -49,33 +68,32 @@ static inline void core_annotate_arrival(const phaser_t *p, uint32_t phase, bool
 }
 
 /* Each arrival at the root takes the state's line from everyone who polls it. In a wide tree that
- * is most of a phase, so spinners watch a copy of the phase, which is written once. It is only a
- * hint: it may lag, and knows nothing of termination. */
-ALWAYS_INLINE bool core_bell_holds(const phaser_t *root, uint32_t phase)
+ * is most of a phase, so spinners watch a copy of the phase, which is written once. RELAXED, since
+ * it is only a hint: it may lag, and knows nothing of termination. */
+ALWAYS_INLINE bool core_release_word_holds(const phaser_t *root, uint32_t phase)
 {
-    return unlikely(sys_load(&root->wide, RELAXED)) && sys_load(&root->bell, RELAXED) == phase;
+    return unlikely(sys_load(&root->wide, RELAXED)) &&
+           sys_load(&root->release_word, RELAXED) == phase;
 }
 
 /* Follows the write that completed `phase`, whether an arrival's own CAS or core_advance(). */
-ALWAYS_INLINE void core_completed(phaser_t *root, uint32_t phase)
+ALWAYS_INLINE void core_completed(struct waiter *waiter, phaser_t *root, uint32_t phase)
 {
     if (unlikely(sys_load(&root->wide, RELAXED)))
-        sys_store(&root->bell, phase_after(phase), RELAXED);
+        sys_store(&root->release_word, phase_after(phase), RELAXED);
     sys_probe(advance, root, phase);
-    core_release(root, phase);
-    if (unlikely(root->observer))
-        root->observer->completed(root, phase);
+    core_release(waiter, root, phase);
+    core_emit(root, .kind = EVENT_COMPLETED, .phase = phase);
 }
 
 /* Combines the contributions to `p`, if it has any. The caller's arrival has closed it. */
-void core_combine(phaser_t *p, uint32_t phase);
+void core_combine(struct waiter *waiter, phaser_t *p, uint32_t phase);
 
-/* Takes a root that the caller has closed to its next phase, or terminates it. */
-void core_advance(phaser_t *root, state_t closed);
+/* Takes a root that the caller has closed to its next phase, or terminates it. `closed` is what the
+ * caller wrote to `word`. */
+void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed);
 
-void core_terminate(phaser_t *root, phaser_reason_t reason, int code);
-
-/* Whether the calling thread is inside the on_advance of this tree. */
-bool core_in_callback(const phaser_t *p);
+/* Whether the running code is inside the on_advance of this tree. */
+bool core_in_on_advance(const phaser_t *p);
 
 #endif

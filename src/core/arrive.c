@@ -1,11 +1,6 @@
-/* The climb through a tree, and the arrivals of anonymous parties. */
 #include "core/arrive.h"
 
-#include "core/await.h"
-
 enum { MOST_DOUBLINGS = 16 }; /* enough to spread out a full phaser */
-
-SYS_THREAD_LOCAL state_t last_written;
 
 void core_back_off(unsigned losses, unsigned rivals)
 {
@@ -15,80 +10,67 @@ void core_back_off(unsigned losses, unsigned rivals)
         sys_cpu_relax();
 }
 
-struct arrival core_climb(phaser_t *p, unsigned count, bool leaving, bool own)
+void core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, unsigned how)
 {
-    for (; p->parent; p = p->parent, count = 1, own = false) {
-        state_t next = 0;
-        int phase = arrive_here(p, false, count, leaving, &next);
-        if (own && phase >= 0)
-            note_arrival(p, phase, leaving);
-        leaving = state_empty(next);
-        if (phase < 0 || !(leaving || state_closed(next)))
-            return (struct arrival){.phase = phase, .parties = state_parties(next)};
-        if (!leaving)
-            core_combine(p, (uint32_t)phase);
+    struct block *block = root->block;
+    /* RELAXED: the root is closed, so every candidate has set the flag; the advance publishes. */
+    if (!(how & ARRIVE_CANDIDATE) && sys_load(&block->flags, RELAXED) & FLAG_ELECTION) {
+        sys_and(&block->flags, ~(uint32_t)FLAG_ELECTION, RELAXED);
+        sys_store(&block->unelected[state_phase(closed) & 1], phase_mark(state_phase(closed)),
+                  RELAXED);
     }
-    return arrive_at_root(p, count, leaving, own);
+    core_advance(waiter, root, how & ARRIVE_ANONYMOUS ? &block->anonymous : &block->state, closed);
 }
 
-ALWAYS_INLINE struct arrival arrive_anonymously(phaser_t *p, unsigned count, bool leaving)
+/* Takes `count` from the unarrived anonymous parties of a split block. The phase then stands still
+ * until they have reached its state word. Returns 0 or an error. */
+static int take_anonymous(phaser_t *p, unsigned count, bool leaving)
 {
-    /* RELAXED: whoever registered this party has handed it to us. */
-    uint32_t kinds = sys_load(&p->block->duties, RELAXED) & (HAD_ANONYMOUS | HAD_HANDLES);
-    if (unlikely(kinds == HAD_HANDLES) && !state_terminated(core_state(p)))
-        return (struct arrival){.phase = PHASER_NOT_REGISTERED};
-    int refusal = unlikely(p->peers) ? p->peers->begin_anonymous(p) : 0;
-    if (unlikely(refusal < 0))
-        return (struct arrival){.phase = refusal};
-    struct arrival arrival = core_arrive(p, count, leaving, NULL);
-    if (unlikely(p->peers))
-        p->peers->end_anonymous(p, arrival.phase, leaving ? -(int)count : 0, count);
-    if (unlikely(p->observer) && arrival.phase >= 0)
-        p->observer->arrived(p, (uint32_t)arrival.phase, leaving);
-    return arrival;
+    _Atomic state_t *word = &p->block->anonymous;
+    block_split(p->block); /* the word may change only once it has been copied */
+    /* ACQUIRE and RELEASE: see block_locate(), and core_state() for the order of the two loads. */
+    for (state_t seen = sys_load(word, ACQUIRE);;) {
+        state_t state = state_reconcile(seen, core_root_state(p));
+        if (state_terminated(state))
+            return core_end_code(p);
+        if (state_unarrived(state) < count)
+            return PHASER_NOT_REGISTERED;
+        if (sys_cas(word, &seen, state_arrive(state, count, leaving) | STATE_SPLIT, ACQ_REL,
+                    ACQUIRE))
+            return 0;
+    }
 }
 
-static int arrive_without_waiting(phaser_t *p, int parties, bool leaving)
+/* NOLINTNEXTLINE(misc-no-recursion): once, without ARRIVE_ANONYMOUS */
+static struct arrival climb_from_split(struct waiter *waiter, phaser_t *p, unsigned count,
+                                       unsigned how)
 {
-    if (!p || parties < 1)
-        return PHASER_INVALID;
-    VISIT(visit, p);
-    return arrive_anonymously(p, (unsigned)parties, leaving).phase;
+    int refusal = take_anonymous(p, count, how & ARRIVE_LEAVING);
+    return refusal < 0 ? (struct arrival){.phase = refusal}
+                       : core_climb(waiter, p, count, how & ~(unsigned)ARRIVE_ANONYMOUS);
 }
 
-int phaser_arrive(phaser_t *p)
+/* NOLINTNEXTLINE(misc-no-recursion): see above */
+struct arrival core_climb(struct waiter *waiter, phaser_t *p, unsigned count, unsigned how)
 {
-    return arrive_without_waiting(p, 1, false);
-}
-
-int phaser_bulk_arrive(phaser_t *p, int parties)
-{
-    return arrive_without_waiting(p, parties, false);
-}
-
-int phaser_arrive_and_deregister(phaser_t *p)
-{
-    return arrive_without_waiting(p, 1, true);
-}
-
-ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *last)
-{
-    VISIT(visit, p);
-    struct arrival arrival = arrive_anonymously(p, 1, false);
-    *last = arrival.last;
-    if (unlikely(arrival.phase < 0))
-        return arrival.phase;
-    int result = core_await_arrival(p, visit, arrival, NULL);
-    return result < 0 ? result : (int)phase_after((uint32_t)arrival.phase);
-}
-
-int phaser_arrive_and_elect(phaser_t *p, bool *elected)
-{
-    return p && elected ? arrive_and_await(p, elected) : PHASER_INVALID;
-}
-
-int phaser_arrive_and_await(phaser_t *p)
-{
-    bool last;
-    return p ? arrive_and_await(p, &last) : PHASER_INVALID;
+    phaser_t *root = p->root;
+    for (; p != root; p = p->parent, count = 1) {
+        state_t next = 0;
+        int phase = arrive_here(waiter, p, false, count, how, &next);
+        if (phase == BLOCK_IS_SPLIT)
+            return climb_from_split(waiter, p, count, how);
+        if (phase >= 0)
+            note_arrival(root, phase, how);
+        /* Unless we hold the phase up, `p` may be freed from here on. */
+        if (phase < 0 || !(state_empty(next) || state_closed(next)))
+            return (struct arrival){.phase = phase, .parties = (uint16_t)state_parties(next)};
+        if (next & STATE_COMBINING) {
+            core_combine(waiter, p, (uint32_t)phase);
+            /* Nobody else writes a combining word. RELEASE lets a registration reopen it. */
+            sys_store(&p->block->state, next & ~STATE_COMBINING, RELEASE);
+        }
+        how = (how & ARRIVE_CANDIDATE) | ARRIVE_INDIRECT | (state_empty(next) ? ARRIVE_LEAVING : 0);
+    }
+    struct arrival arrival = arrive_at_root(waiter, root, count, how);
+    return arrival.phase == BLOCK_IS_SPLIT ? climb_from_split(waiter, root, count, how) : arrival;
 }

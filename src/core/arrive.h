@@ -6,59 +6,77 @@
 #define CORE_ARRIVE_H
 
 #include "core/advance.h"
-#include "sys/thread.h"
+
+/* How to arrive. */
+enum {
+    ARRIVE_ANONYMOUS = 1 << 0, /* for anonymous parties; otherwise for a handle or a child */
+    ARRIVE_LEAVING = 1 << 1,   /* and deregister */
+    ARRIVE_CANDIDATE = 1 << 2, /* and stand for election */
+    ARRIVE_INDIRECT = 1 << 3   /* not for a party that runs on this thread */
+};
 
 struct arrival {
     int phase;        /* or an error */
     bool last;        /* it closed the root */
     bool advanced;    /* its own CAS completed the phase */
-    unsigned parties; /* of the phaser where it stopped: a hint for pacing */
+    uint16_t parties; /* of the phaser where it stopped: a hint for the wait policy */
 };
 
-/* What this thread last wrote to a state word. Whoever began a phase is usually first to arrive in
- * it, and with this as a guess its one CAS leaves no gap in which a rival can take the line. */
-extern SYS_THREAD_LOCAL state_t last_written;
+enum { BLOCK_IS_SPLIT = WAIT_PENDING }; /* in place of a phase: nothing was done */
 
 /* Waits a little after losing a CAS, to spread out the retries of many rivals. */
 void core_back_off(unsigned losses, unsigned rivals);
 
-/* Whether the last arrival can start the next phase with its own CAS, without closing the root. */
-ALWAYS_INLINE bool advances_at_once(const phaser_t *root)
+/* The word that an arrival leaves, from one that has `count` parties unarrived. */
+ALWAYS_INLINE state_t state_after_arrival(const phaser_t *p, bool is_root, state_t state,
+                                          unsigned count, unsigned how)
 {
-    /* RELAXED: a contributor sets the duty before its arrival, which the caller has acquired. The
-     * CAS cannot succeed across a later one: within a phase, the count of arrivals only grows. */
-    return !root->on_advance && !(sys_load(&root->block->duties, RELAXED) & DUTY_COMBINE);
+    state_t next = state_arrive(state, count, how & ARRIVE_LEAVING);
+    /* RELAXED: each flag is set before an arrival, which the caller has acquired. Its CAS cannot
+     * succeed across a later one, as the count of arrivals only grows unless FLAG_REOPENS. */
+    uint32_t flags = sys_load(&p->block->flags, RELAXED);
+    if (is_root) {
+        flags &= FLAG_COMBINE | FLAG_REOPENS | (how & ARRIVE_CANDIDATE ? 0 : FLAG_ELECTION);
+        return likely(!flags && !p->on_advance) ? state_advance_if_closed(next) : next;
+    }
+    if (state_parties(next) == 0)
+        return state_start(state_phase(state), 0); /* empty, so that it leaves its parent */
+    bool may_combine = !(how & ARRIVE_ANONYMOUS) && flags & (FLAG_COMBINE | FLAG_REOPENS);
+    return state_closed(next) && may_combine ? next | STATE_COMBINING : next;
 }
 
-/* Arrives at `p` alone. Returns the phase or an error, and leaves the word it wrote in `written`.
- * `is_root` is a constant, so that each kind of phaser gets the shortest loop. */
-ALWAYS_INLINE int arrive_here(phaser_t *p, bool is_root, unsigned count, bool leaving,
-                              state_t *written)
+/* Arrives at `p` alone. Returns the phase, an error or BLOCK_IS_SPLIT, and leaves the word it wrote
+ * in `written`. `is_root` is a constant, so that each kind of phaser gets the shortest loop. */
+ALWAYS_INLINE int arrive_here(struct waiter *waiter, phaser_t *p, bool is_root, unsigned count,
+                              unsigned how, state_t *written)
 {
-    _Atomic state_t *word = &p->block->state;
-    /* A guess must lead to nothing but a CAS that leaves the phaser open. */
-    state_t seen = *sys_local(last_written);
+    _Atomic state_t *word = how & ARRIVE_ANONYMOUS ? &p->block->anonymous : &p->block->state;
+    /* Whoever began a phase is usually first to arrive in it, and with its last write as a guess
+     * its one CAS leaves no gap in which a rival can take the line. A guess must lead to nothing
+     * but a CAS that leaves the phaser open. */
+    state_t seen = waiter->last_state;
     if (!is_root || state_unarrived(seen) <= count || sanitizer_listens())
         seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
     for (unsigned losses = 0;; losses++) {
+        if (how & ARRIVE_ANONYMOUS && unlikely(seen & STATE_SPLIT))
+            return BLOCK_IS_SPLIT;
         state_t state = is_root ? seen : core_reconcile(p, seen);
-        uint32_t phase = state_phase(state);
         if (unlikely(state_terminated(state)))
             return core_end_code(p);
-        if (unlikely(state_unarrived(state) < count))
+        if (unlikely(state_unarrived(state) < count)) {
+            sys_assert(how & ARRIVE_ANONYMOUS);
             return PHASER_NOT_REGISTERED;
-        state_t next = state_arrive(state, count, leaving);
-        core_annotate_arrival(p, phase, is_root && state_closed(next));
-        if (is_root && likely(advances_at_once(p)))
-            next = state_advance_if_closed(next);
-        else if (!is_root && state_parties(next) == 0)
-            next = state_start(phase, 0); /* never closed, or a registration would wait */
-        /* Publishes the party's writes, acquires earlier arrivals', and is the gates' condition. */
+        }
+        if (how & ARRIVE_CANDIDATE)
+            block_set_flags(p->root_block, FLAG_ELECTION);
+        core_annotate_arrival(p, state_phase(state), is_root && state_unarrived(state) == count);
+        state_t next = state_after_arrival(p, is_root, state, count, how);
+        /* Publishes the party's writes, acquires earlier arrivals', and is sleepers' condition. */
         if (likely(sys_cas(word, &seen, next, SEQ_CST, ACQUIRE))) {
             *written = next;
             if (is_root)
-                *sys_local(last_written) = next;
-            return (int)phase;
+                waiter->last_state = next;
+            return (int)state_phase(state);
         }
         if (losses > 0)
             core_back_off(losses, state_unarrived(state));
@@ -66,55 +84,77 @@ ALWAYS_INLINE int arrive_here(phaser_t *p, bool is_root, unsigned count, bool le
 }
 
 /* Comes before any wake, which may cost the arriver its CPU. */
-ALWAYS_INLINE void note_arrival(const phaser_t *p, int phase, bool leaving)
+ALWAYS_INLINE void note_arrival(const phaser_t *root, int phase, unsigned how)
 {
-    sys_probe(arrive, p->root, phase);
-    if (!leaving)
-        crowd_note_arrival(&p->style.crowd, (uint32_t)phase);
+    if (how & ARRIVE_INDIRECT)
+        return;
+    sys_probe(arrive, root, phase);
+    if (!(how & ARRIVE_LEAVING))
+        load_note_arrival(&root->config.load, (uint32_t)phase);
 }
 
-ALWAYS_INLINE struct arrival arrive_at_root(phaser_t *root, unsigned count, bool leaving, bool own)
+/* The caller has closed the root. Leaves the election to the waiters if it is no candidate. */
+void core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, unsigned how);
+
+ALWAYS_INLINE struct arrival arrive_at_root(struct waiter *waiter, phaser_t *root, unsigned count,
+                                            unsigned how)
 {
     state_t next = 0;
-    int phase = arrive_here(root, true, count, leaving, &next);
-    struct arrival arrival = {.phase = phase, .parties = state_parties(next)};
+    int phase = arrive_here(waiter, root, true, count, how, &next);
+    struct arrival arrival = {.phase = phase, .parties = (uint16_t)state_parties(next)};
     if (unlikely(phase < 0))
         return arrival;
-    if (own)
-        note_arrival(root, phase, leaving);
+    note_arrival(root, phase, how);
     arrival.advanced = state_phase(next) != (uint32_t)phase;
     arrival.last = arrival.advanced || state_closed(next);
     if (arrival.advanced)
-        core_completed(root, (uint32_t)phase);
+        core_completed(waiter, root, (uint32_t)phase);
     else if (arrival.last)
-        core_advance(root, next);
+        core_finish_phase(waiter, root, next, how);
     return arrival;
 }
 
-/* Arrives at any phaser, and advances if that completes the phase. The caller then owes
- * core_deliver(). `own` is false for an arrival in another's stead. */
-struct arrival core_climb(phaser_t *p, unsigned count, bool leaving, bool own);
+/* Arrives at any phaser, and advances if that completes the phase. If it was last, the caller then
+ * owes core_deliver(). */
+struct arrival core_climb(struct waiter *waiter, phaser_t *p, unsigned count, unsigned how);
 
 /* Delivers signals that were made ahead of the phase that has just begun. */
-ALWAYS_INLINE void core_deliver(phaser_t *root)
+ALWAYS_INLINE void core_deliver(struct waiter *waiter, phaser_t *root)
 {
-    /* SEQ_CST after the advance. A party that queues a signal sets the duty and then reads the
+    /* SEQ_CST after the advance. A party that queues a signal sets the flag and then reads the
      * phase, so one of the two of us delivers it. */
-    if (unlikely(sys_load(&root->block->duties, SEQ_CST) & DUTY_DELIVER))
-        root->party_hooks->deliver(root);
+    if (unlikely(sys_load(&root->block->flags, SEQ_CST) & FLAG_DELIVER))
+        root->party_hooks->deliver(waiter, root);
 }
 
-/* A whole arrival by the calling thread, which is visiting the tree. `party` may be NULL. */
-ALWAYS_INLINE struct arrival core_arrive(phaser_t *p, unsigned count, bool leaving,
-                                         phaser_party_t *party)
+/* A whole arrival. `party` may be NULL. */
+ALWAYS_INLINE struct arrival core_arrive(struct waiter *waiter, phaser_t *p, unsigned count,
+                                         unsigned how, phaser_party_t *party)
 {
-    if (unlikely(p->observer))
-        p->observer->arriving(p, party);
-    struct arrival arrival =
-        p->parent ? core_climb(p, count, leaving, true) : arrive_at_root(p, count, leaving, true);
+    phaser_t *root = p->root;
+    if (!(how & ARRIVE_INDIRECT))
+        core_emit(p, .kind = EVENT_ARRIVING, .party = party);
+    struct arrival arrival = {.phase = BLOCK_IS_SPLIT};
+    if (likely(p == root))
+        arrival = arrive_at_root(waiter, p, count, how);
+    if (unlikely(arrival.phase == BLOCK_IS_SPLIT))
+        arrival = core_climb(waiter, p, count, how);
     if (arrival.last)
-        core_deliver(p->root);
+        core_deliver(waiter, root);
+    if (how & ARRIVE_ANONYMOUS && arrival.phase >= 0)
+        core_emit(p, .kind = EVENT_ARRIVED, .phase = (uint32_t)arrival.phase,
+                  .leaving = how & ARRIVE_LEAVING);
     return arrival;
+}
+
+/* Whether a candidate whose wait has returned is the one elected. */
+static inline bool core_is_elected(const phaser_t *p, struct arrival arrival)
+{
+    /* RELAXED: the end of the phase published the mark, and the CAS only has to have one winner. */
+    _Atomic uint32_t *unelected = &p->root_block->unelected[arrival.phase & 1];
+    uint32_t mark = phase_mark((uint32_t)arrival.phase);
+    return arrival.last ||
+           (sys_load(unelected, RELAXED) == mark && sys_cas(unelected, &mark, 0, RELAXED, RELAXED));
 }
 
 #endif

@@ -1,83 +1,119 @@
 #include "core/await.h"
 
-static int64_t patrol(struct wait *wait, int64_t waited_ns)
+#include "park/callback.h"
+
+/* A wait this long is no longer about speed, so a periodic check costs it nothing. */
+#define FIRST_CHECK_NS MILLISECOND
+/* Most advances are over sooner, and their waiters need not search for their callers. */
+#define SELF_WAIT_NS (20 * MICROSECOND)
+
+static int64_t help_to_reduce(struct wait *wait)
 {
-    phaser_t *p = ((const struct tree_wait *)wait)->phaser;
-    int64_t again = p->observer ? p->observer->stalled(p, wait->phase, waited_ns) : NEVER;
-    if (p->peers) {
-        int64_t next_look = waited_ns + p->peers->patrol(p);
-        again = next_look < again ? next_look : again;
+    const struct tree_wait *self = (const struct tree_wait *)wait;
+    if (self->help && self->help(wait->waiter, self->phaser)) {
+        wait->worked = true;
+        wait->now_ns = 0;
     }
-    return again;
+    return NEVER;
 }
 
-static inline struct tree_wait tree_wait(phaser_t *p, uint32_t phase, int (*poll)(struct wait *),
-                                         struct gate *gate)
+static int64_t refuse_to_wait_for_self(struct wait *wait)
 {
+    struct tree_wait *self = (struct tree_wait *)wait;
+    phaser_t *root = self->phaser->root;
+    if (!self->may_be_in_advance || !root->on_advance || wait->limits.deadline_ns != NEVER)
+        return NEVER;
+    if (wait_now(wait) - wait->started_ns < SELF_WAIT_NS && !callback_seems_advancing(root))
+        return wait->started_ns + SELF_WAIT_NS;
+    self->may_be_in_advance = false;
+    if (core_in_on_advance(root))
+        wait->refusal = PHASER_DEADLOCK;
+    return NEVER;
+}
+
+/* Periodic work also runs as a wait times out, so that a loop of short waits does it too. */
+static bool is_due(struct wait *wait, int64_t after_ns)
+{
+    return wait_now(wait) >= wait->limits.deadline_ns ||
+           wait_now(wait) - wait->started_ns - FIRST_CHECK_NS >= after_ns;
+}
+
+static int64_t run_periodic_check(struct wait *wait)
+{
+    struct tree_wait *self = (struct tree_wait *)wait;
+    phaser_t *root = self->phaser->root;
+    if (!root->periodic_check)
+        return NEVER;
+    if (is_due(wait, self->check_after_ns)) {
+        int64_t interval_ns = root->periodic_check(wait->waiter, root);
+        wait->now_ns = 0;
+        self->check_after_ns = wait_now(wait) - wait->started_ns - FIRST_CHECK_NS + interval_ns;
+    }
+    return time_after(wait->started_ns + FIRST_CHECK_NS, self->check_after_ns);
+}
+
+static int64_t report_stall(struct wait *wait)
+{
+    struct tree_wait *self = (struct tree_wait *)wait;
+    if (!self->phaser->listener)
+        return NEVER;
+    if (is_due(wait, self->stall_after_ns)) {
+        int64_t again_ns =
+            core_emit(self->phaser, .kind = EVENT_STALLED, .phase = wait->policy.phase,
+                      .time_ns = wait_now(wait) - wait->started_ns);
+        self->stall_after_ns = again_ns - FIRST_CHECK_NS;
+    }
+    return time_after(wait->started_ns + FIRST_CHECK_NS, self->stall_after_ns);
+}
+
+const work_t tree_work[] = {help_to_reduce,
+                            refuse_to_wait_for_self,
+                            wait_run_callbacks,
+                            wait_run_progress,
+                            run_periodic_check,
+                            report_stall,
+                            NULL};
+const work_t periodic_work[] = {run_periodic_check, report_stall, NULL};
+
+struct tree_wait core_side_wait(struct waiter *waiter, phaser_t *p, const work_t *work)
+{
+    state_t root = core_root_state(p);
     return (struct tree_wait){
-        .wait = {.poll = poll,
-                 .patrol = p->observer || p->peers ? patrol : NULL,
-                 .style = &p->style,
-                 .gate = gate,
+        .wait = {.waiter = waiter,
+                 .policy = {.config = &p->config, .phase = state_phase(root)},
+                 .event = &p->root_block->side,
                  .limits = NO_LIMITS,
-                 .oracle = core_oracle(p),
-                 .phase = phase},
+                 .work = work,
+                 .predicate = core_predicate(p)},
         .phaser = p,
+        .may_be_in_advance = state_closed(root),
     };
 }
 
-struct tree_wait core_side_wait(phaser_t *p, uint32_t phase, int (*poll)(struct wait *wait))
+void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase)
 {
-    return tree_wait(p, phase, poll, &p->root_block->side);
+    /* SEQ_CST: a sleeper's condition; see core_abandon(). */
+    if (sys_load(&root->block->abandoned, SEQ_CST) == phase_mark(phase) &&
+        state_holds(core_root_state(root), phase))
+        core_terminate(waiter, root, ENDING(PHASER_REASON_ABANDONED));
 }
 
-int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
-                      struct limits limits, helper_t help)
+int core_poll_phase_fully(struct tree_wait *self)
 {
-    /* Only a nested call, which has no standing record, can be inside a callback. */
-    if (unlikely(visit != sys_local(standing_visit)) && limits.deadline_ns == NEVER &&
-        core_in_callback(p))
-        return PHASER_DEADLOCK;
-    if (limits.deadline_ns > 0)
-        visit_block_on(visit, phase);
-
-    struct tree_wait self = tree_wait(p, phase, core_poll_phase, &p->root_block->parity[phase & 1]);
-    self.help = help;
-    self.wait.limits = limits;
-    self.wait.parties = parties;
-    self.wait.stack = p->peers ? NULL : &p->root->stacks[phase & 1];
-    int64_t started = core_times_waits(p) ? sys_now_ns() : 0;
-    int result = wait_until(&self.wait);
-    if (core_times_waits(p))
-        p->observer->waited(p, &self.wait, result, sys_now_ns() - started);
-    return result;
+    phaser_t *p = self->phaser;
+    uint32_t phase = self->wait.policy.phase;
+    core_end_if_abandoned(self->wait.waiter, p->root, phase);
+    return core_outcome(p, block_locate(p->root_block, &self->word, SEQ_CST), phase);
 }
 
-static int await_within(phaser_t *p, int phase, struct limits limits)
+int core_await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
+               helper_t help)
 {
-    if (!p)
-        return PHASER_INVALID;
-    if (phase < 0)
-        return phase;
-    VISIT(visit, p);
-    return core_await(p, visit, (uint32_t)phase, limits, NULL);
-}
-
-int phaser_await(phaser_t *p, int phase)
-{
-    return await_within(p, phase, NO_LIMITS);
-}
-
-int phaser_await_for(phaser_t *p, int phase, int64_t timeout_ns, phaser_cancel_t *cancel)
-{
-    return await_within(p, phase, limits_after(timeout_ns, cancel));
-}
-
-int phaser_await_until(phaser_t *p, int phase, const struct timespec *monotonic_deadline,
-                       phaser_cancel_t *cancel)
-{
-    struct limits limits;
-    if (!limits_until(&limits, monotonic_deadline, cancel))
-        return PHASER_INVALID;
-    return await_within(p, phase, limits);
+    _Atomic state_t *word;
+    state_t root = block_locate(p->root_block, &word, ACQUIRE); /* pairs with the advance */
+    int result = core_outcome(p, root, phase);
+    if (result != WAIT_PENDING)
+        return result;
+    struct block_hints hints = {word, state_parties(root), state_closed(root)};
+    return core_block(waiter, p, phase, hints, limits, help);
 }

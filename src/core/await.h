@@ -3,82 +3,103 @@
 #define CORE_AWAIT_H
 
 #include "core/arrive.h"
-#include "core/visit.h"
 
 /* Work that a waiter on `p` can do towards the phase. Returns whether there was any. */
-typedef bool (*helper_t)(phaser_t *p);
+typedef bool (*helper_t)(struct waiter *waiter, phaser_t *p);
 
-/* A wait on a tree, which its watchdog and its search for dead peers patrol. */
+/* A wait on a tree. */
 struct tree_wait {
     struct wait wait; /* first, so that each converts to the other */
     phaser_t *phaser;
+    _Atomic state_t *word; /* where the root's state was last found */
     helper_t help;
+    bool may_be_in_advance; /* it may have been called by the on_advance that it waits for */
+    /* The lengths of wait, beyond the first, at which these are next due. */
+    int64_t check_after_ns;
+    int64_t stall_after_ns;
 };
 
-/* A wait for `poll` at the root's side gate. `poll` must give up when the tree terminates. */
-struct tree_wait core_side_wait(phaser_t *p, uint32_t phase, int (*poll)(struct wait *wait));
+/* What waiters on a tree do meanwhile. The second is for those whom others are waiting for. */
+extern const work_t tree_work[];
+extern const work_t periodic_work[];
+
+/* A wait at the root's side eventcount, in the current phase. Its condition must give up when the
+ * tree terminates. */
+struct tree_wait core_side_wait(struct waiter *waiter, phaser_t *p, const work_t *work);
+
+/* Terminates the tree if `phase`, for which someone waits, is current and can never complete. */
+void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase);
+
+int core_poll_phase_fully(struct tree_wait *self);
 
 ALWAYS_INLINE int core_poll_phase(struct wait *wait)
 {
-    const struct tree_wait *self = (const struct tree_wait *)wait;
-    phaser_t *p = self->phaser;
-    if (!(wait->spinning && core_bell_holds(p->root, wait->phase))) {
-        state_t root = sys_load(&p->root_block->state, SEQ_CST); /* pairs with the advance */
-        if (!state_holds(root, wait->phase))
-            return core_outcome(p, root, wait->phase);
-        wait->unarrived = state_unarrived(root);
-    }
-    if (unlikely(self->help) && self->help(p))
-        wait->worked = true;
-    return WAIT_PENDING;
+    struct tree_wait *self = (struct tree_wait *)wait;
+    uint32_t phase = wait->policy.phase;
+    if (wait->spinning && core_release_word_holds(self->phaser->root, phase))
+        return WAIT_PENDING;
+    state_t root = sys_load(self->word, SEQ_CST); /* pairs with the advance */
+    if (unlikely(root & STATE_FLAG))
+        return core_poll_phase_fully(self);
+    if (!state_holds(root, phase))
+        return core_outcome(self->phaser, root, phase);
+    wait->unarrived = state_unarrived(root);
+    return likely(wait->spinning) ? WAIT_PENDING : core_poll_phase_fully(self);
 }
 
-ALWAYS_INLINE bool core_times_waits(const phaser_t *p)
-{
-    return unlikely(p->observer) && p->observer->waited;
-}
+/* What the caller of core_block() knows, from its arrival or its look at the state. */
+struct block_hints {
+    _Atomic state_t *word;
+    unsigned parties;
+    bool closed;
+};
 
-int core_block_slowly(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
-                      struct limits limits, helper_t help);
-
-/* Blocks for `phase`, which was current a moment ago. `parties` is a hint, and `help` optional. The
- * first step is taken here: each return from a deeper frame would add to every phase. */
-ALWAYS_INLINE int core_block(phaser_t *p, struct visit *visit, uint32_t phase, unsigned parties,
-                             struct limits limits, helper_t help)
+/* Blocks for `phase`, which was current a moment ago. `help` is optional. */
+ALWAYS_INLINE int core_block(struct waiter *waiter, phaser_t *p, uint32_t phase,
+                             struct block_hints hints, struct limits limits, helper_t help)
 {
-    if (likely(limits.deadline_ns > 0 && !help && !core_times_waits(p))) {
-        enum step step = pace_first_step(&p->style, phase);
-        struct tree_wait first = {.wait = {.phase = phase, .spinning = true}, .phaser = p};
-        int result = likely(step == STEP_SPIN) ? wait_spin(&first.wait, core_poll_phase)
-                     : step == STEP_YIELD      ? core_poll_phase(&first.wait)
-                                               : WAIT_PENDING;
-        if (likely(result != WAIT_PENDING))
-            return result;
-    }
-    return core_block_slowly(p, visit, phase, parties, limits, help);
+    struct eventcount *event = &p->root_block->parity[phase & 1];
+    struct tree_wait self = {
+        .wait = {.waiter = waiter,
+                 .policy = {.config = &p->config, .phase = phase, .parties = hints.parties},
+                 .event = event,
+                 .limits = limits,
+                 .work = tree_work,
+                 /* Those who advance a mapped block do not all see our stacks. */
+                 .stack = limits.cancel && !event->is_mapped ? &p->root->stacks[phase & 1] : NULL,
+                 .predicate = core_predicate(p)},
+        .phaser = p,
+        .word = hints.word,
+        .help = help,
+        .may_be_in_advance = hints.closed,
+    };
+    if (limits.deadline_ns > 0)
+        waiter_block_on(waiter, phase_mark(phase));
+    int64_t began_ns = core_emit(p, .kind = EVENT_WAIT_BEGINS);
+    int result = wait_until(&self.wait, core_poll_phase);
+    core_emit(p, .kind = EVENT_WAIT_ENDS, .wait = &self.wait, .result = result,
+              .time_ns = began_ns);
+    return result;
 }
 
 /* Returns the current phase once it is not `phase`, or an error. */
-ALWAYS_INLINE int core_await(phaser_t *p, struct visit *visit, uint32_t phase, struct limits limits,
-                             helper_t help)
-{
-    state_t root = sys_load(&p->root_block->state, ACQUIRE); /* pairs with the advance */
-    int result = core_outcome(p, root, phase);
-    if (result != WAIT_PENDING)
-        return result;
-    return core_block(p, visit, phase, state_parties(root), limits, help);
-}
+int core_await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
+               helper_t help);
 
 /* core_await() straight after an arrival, which already knows whether there is anything to wait
  * for. A waiter that looks again too early only takes the line from the next arriver. */
-ALWAYS_INLINE int core_await_arrival(phaser_t *p, struct visit *visit, struct arrival arrival,
-                                     helper_t help)
+ALWAYS_INLINE int core_await_arrival(struct waiter *waiter, phaser_t *p, unsigned how,
+                                     struct arrival arrival, helper_t help)
 {
     if (arrival.advanced)
         return (int)phase_after((uint32_t)arrival.phase);
     if (arrival.last)
-        return core_await(p, visit, (uint32_t)arrival.phase, NO_LIMITS, help);
-    return core_block(p, visit, (uint32_t)arrival.phase, arrival.parties, NO_LIMITS, help);
+        return core_await(waiter, p, (uint32_t)arrival.phase, NO_LIMITS, help);
+    struct block *block = p->root_block;
+    bool may_be_unsplit = how & ARRIVE_ANONYMOUS && !p->parent;
+    struct block_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,
+                                false};
+    return core_block(waiter, p, (uint32_t)arrival.phase, hints, NO_LIMITS, help);
 }
 
 #endif

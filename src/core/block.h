@@ -1,40 +1,89 @@
-/* The words that the parties of one phaser synchronise on. A block has no pointers and starts
- * zeroed but for its state, so it works the same in memory that several processes map. */
+/* The words that the parties of one phaser synchronise on. A block has no pointers, so it works the
+ * same wherever it is mapped.
+ *
+ * While all parties are anonymous, `anonymous` is the phaser's state word. The first party of any
+ * other kind *splits* the block for good: it flags that word, and `state` takes over from a copy.
+ * `anonymous` then goes on counting the anonymous parties alone. Their arrivals take from it before
+ * they reach `state`, so none can stand in for a handle or a child. */
 #ifndef CORE_BLOCK_H
 #define CORE_BLOCK_H
 
 #include "core/state.h"
-#include "sys/compiler.h"
-#include "sys/lock.h"
-#include "wait/gate.h"
+#include "park/eventcount.h"
 
-enum { CARGO_SIZE = CACHE_LINE - sizeof(state_t) };
+#define STATE_SPLIT STATE_FLAG
+/* What `state` holds until then. No real state has unarrived parties and no parties. */
+#define STATE_UNUSED (STATE_FLAG | UINT16_MAX)
+
+enum { INLINE_RESULT_SIZE = CACHE_LINE - 2 * sizeof(state_t) };
 
 /* What a phase needs besides the one CAS. Each is set before the arrival that it concerns. */
 enum {
-    DUTY_COMBINE = 1 << 0, /* whoever closes this phaser calls party_hooks.combine */
-    DUTY_DELIVER = 1 << 1, /* whoever advances this root then calls party_hooks.deliver */
-    /* Not duties, but read with them: the kinds of party that this phaser has ever had. */
-    HAD_ANONYMOUS = 1 << 2,
-    HAD_HANDLES = 1 << 3
+    FLAG_COMBINE = 1 << 0,  /* whoever closes this phaser calls party_hooks.combine */
+    FLAG_DELIVER = 1 << 1,  /* whoever advances this root then calls party_hooks.deliver */
+    FLAG_ELECTION = 1 << 2, /* someone in this root's tree wants one waiter elected */
+    FLAG_REOPENS = 1 << 3   /* a child may take back its arrival; see core_allow_reopening() */
 };
-
-/* Beside the reason in `ending`: on_advance ended the tree, so the last reduction is whole. */
-enum { ENDED_BY_CALLBACK = 1 << 16 };
 
 struct block {
     /* The only line that moves between CPUs in a plain phase. */
-    _Alignas(CACHE_SPAN) _Atomic state_t state;
-    unsigned char cargo[CARGO_SIZE]; /* a small reduction's result travels with the state */
+    _Alignas(CACHE_SPAN) _Atomic state_t anonymous;
+    _Atomic state_t state;
+    unsigned char inline_result[INLINE_RESULT_SIZE]; /* a small reduction travels with the state */
 
     /* Read in each phase, and written only when someone sleeps or something changes. */
-    _Alignas(CACHE_SPAN) _Atomic uint32_t duties;
+    _Alignas(CACHE_SPAN) _Atomic uint32_t flags;
 
     /* In roots alone. */
-    struct gate parity[2];   /* waiters for even and odd phases */
-    struct gate side;        /* any other wait that termination must end */
-    _Atomic uint64_t ending; /* code:32, reason:32; set once, before the state is terminated */
-    struct sys_lock lock;    /* the tree's shape and its lists of parties */
+    struct eventcount parity[2];   /* waiters for even and odd phases */
+    struct eventcount side;        /* any other wait that termination must end */
+    _Atomic uint32_t unelected[2]; /* the marks of phases whose last arrival was no candidate */
+    _Atomic uint32_t abandoned;    /* the mark of a phase that needs a destroyed phaser's party */
+    _Atomic uint64_t ending;       /* see advance.c; set once, before the state is terminated */
 };
+
+/* For zeroed memory that no other thread has yet. */
+static inline void block_init(struct block *block, state_t state)
+{
+    sys_store(&block->anonymous, state, RELAXED);
+    sys_store(&block->state, STATE_UNUSED, RELAXED);
+}
+
+/* Reads the state, and gives the word that holds it. `order` is ACQUIRE or SEQ_CST. */
+ALWAYS_INLINE state_t block_locate(struct block *block, _Atomic state_t **word, memory_order order)
+{
+    state_t anonymous = sys_load(*word = &block->anonymous, order);
+    if (!(anonymous & STATE_SPLIT))
+        return anonymous;
+    /* A split word stands still until it has been copied, so until then it is still the truth. */
+    state_t state = sys_load(*word = &block->state, order);
+    return unlikely(state == STATE_UNUSED) ? anonymous & ~STATE_SPLIT : state;
+}
+
+ALWAYS_INLINE state_t block_load(struct block *block, memory_order order)
+{
+    _Atomic state_t *word;
+    return block_locate(block, &word, order);
+}
+
+/* Returns the word that is the state from now on. Anyone may finish a split that another began. */
+static inline _Atomic state_t *block_split(struct block *block)
+{
+    /* ACQUIRE and RELEASE carry the arrivals so far over to the new word. */
+    if (unlikely(sys_load(&block->state, ACQUIRE) == STATE_UNUSED)) {
+        state_t last = sys_or(&block->anonymous, STATE_SPLIT, SEQ_CST) & ~STATE_SPLIT;
+        state_t unused = STATE_UNUSED;
+        sys_cas(&block->state, &unused, last, ACQ_REL, ACQUIRE);
+    }
+    return &block->state;
+}
+
+/* Sets flags, without taking the line from its readers if they are set. */
+static inline void block_set_flags(struct block *block, uint32_t flags)
+{
+    /* SEQ_CST for FLAG_DELIVER: see core_deliver(). An arrival publishes the others. */
+    if ((sys_load(&block->flags, SEQ_CST) & flags) != flags)
+        sys_or(&block->flags, flags, SEQ_CST);
+}
 
 #endif

@@ -1,46 +1,25 @@
 #include "core/lifetime.h"
 
-#include "core/advance.h"
-#include "core/register.h"
+#include "core/await.h"
+#include "park/callback.h"
+#include "sys/life.h"
 #include "sys/memory.h"
 
 #include <string.h>
 
-/* Children in a tree, from which the bell pays for its extra transfer; see docs/model.md. */
+/* Children in a tree, from which the release word pays for its extra transfer; see docs/model.md.
+ */
 enum { WIDE_TREE = 8 };
-
-static bool options_are_valid(const phaser_options_t *options)
-{
-    for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++)
-        if (options->reserved[i])
-            return false;
-    if (options->parent &&
-        (options->on_advance || options->max_lead || options->statistics || options->parent->peers))
-        return false;
-    return (unsigned)options->wait_policy <= PHASER_POLICY_PASSIVE &&
-           (unsigned)options->on_peer_death <= PHASER_DEATH_DEREGISTERS && options->spin_ns >= 0 &&
-           (uint32_t)options->max_lead <= PHASE_MASK / 2 && options->max_handles >= 0 &&
-           (!options->name || strnlen(options->name, PHASER_MAX_NAME + 1) <= PHASER_MAX_NAME);
-}
-
-int core_check_arguments(phaser_t **out, int parties, const phaser_options_t **options)
-{
-    static const phaser_options_t defaults;
-    if (!*options)
-        *options = &defaults;
-    else if (!options_are_valid(*options))
-        return PHASER_INVALID;
-    if (!out || parties < 0)
-        return PHASER_INVALID;
-    return parties > PHASER_MAX_PARTIES ? PHASER_TOO_MANY_PARTIES : 0;
-}
+/* Nothing is known of a call whose waiter is not in the pool. After this long it seems blocked. */
+#define UNPOOLED_PATIENCE_NS (100 * MILLISECOND)
 
 static void attach_to_parent(phaser_t *p, phaser_t *parent)
 {
     p->parent = parent;
     p->root = parent->root;
     p->root_block = parent->root_block;
-    p->observer = parent->observer;
+    p->listener = parent->listener;
+    p->is_rcu_read = parent->is_rcu_read;
     p->depth = parent->depth + 1;
     /* Skew-binary jumps: two equal jumps in a row merge into one. */
     const phaser_t *jump = parent->jump;
@@ -58,6 +37,7 @@ static void attach_to_parent(phaser_t *p, phaser_t *parent)
 
 phaser_t *core_create(const phaser_options_t *options)
 {
+    retire_collect();
     size_t name_length = options->name ? strlen(options->name) : 0;
     phaser_t *p = sys_alloc(offsetof(phaser_t, name) + name_length + 1, _Alignof(phaser_t));
     if (!p)
@@ -65,9 +45,9 @@ phaser_t *core_create(const phaser_options_t *options)
     if (name_length)
         memcpy(p->name, options->name, name_length);
     p->block = p->root_block = &p->own_block;
-    sys_store(&p->block->state, state_start(0, 0), RELAXED); /* not yet shared */
+    block_init(p->block, state_start(0, 0));
     p->root = p->owner = p->jump = p;
-    p->style = wait_style_from(options, options->parent ? &options->parent->style : NULL);
+    p->config = wait_config_from(options, options->parent ? &options->parent->config : NULL);
     p->on_advance = options->on_advance;
     p->context = options->context;
     p->max_lead = (uint32_t)options->max_lead;
@@ -79,36 +59,97 @@ phaser_t *core_create(const phaser_options_t *options)
     return p;
 }
 
-int core_populate(phaser_t *p, unsigned parties)
+struct callers_wait {
+    struct wait wait; /* first, so that each converts to the other */
+    phaser_t *phaser;
+    int result;
+};
+
+static bool is_blocked(const phaser_t *p, uint32_t blocked_on)
 {
-    if (parties == 0)
-        return 0;
-    if (p->parent) {
-        int result = core_register_anonymous(p, parties);
-        if (result != PHASER_TERMINATED)
-            return result < 0 ? result : 0;
-    }
-    /* RELAXED: the user has yet to share it. As in Java, a terminated tree accepts a child. */
-    sys_store(&p->block->duties, HAD_ANONYMOUS, RELAXED);
-    sys_store(&p->block->state, state_start(state_phase(core_state(p)), parties), RELAXED);
-    return 0;
+    state_t root = core_root_state(p);
+    return !state_terminated(root) &&
+           (blocked_on == BLOCKED_ON_MAX_LEAD || blocked_on == phase_mark(state_phase(root)));
 }
 
-static void tell_layers_freed(phaser_t *p)
+/* Whether a call is in a callback that its thread has switched or jumped away from. */
+static bool is_suspended(const struct callers_wait *self, const struct waiter *other)
 {
-    if (p->observer)
-        p->observer->freed(p);
-    if (p->root->party_hooks)
-        p->root->party_hooks->freed(p);
+    int thread_id = waiter_thread(other);
+    if (thread_id == waiter_thread(self->wait.waiter))
+        return true;
+    return self->wait.policy.slept_at_ns && thread_id && sys_thread_has_exited(thread_id) &&
+           waiter_thread(other) == thread_id;
+}
+
+static bool examine_caller(const struct waiter *other, struct callers *inside, void *context)
+{
+    struct callers_wait *self = context;
+    if (inside != &self->phaser->callers)
+        return true;
+    if (callback_encloses(other))
+        self->result = PHASER_DEADLOCK;
+    else if (is_blocked(self->phaser, waiter_blocked_on(other, inside)) ||
+             is_suspended(self, other))
+        self->result = PHASER_BUSY;
+    else if (self->result == 0)
+        self->result = WAIT_PENDING;
+    return self->result != PHASER_DEADLOCK;
+}
+
+static int poll_callers(struct wait *wait)
+{
+    struct callers_wait *self = (struct callers_wait *)wait;
+    struct callers *callers = &self->phaser->callers;
+    self->result = 0;
+    if (sys_load(&callers->unpooled, ACQUIRE) > 0) /* pairs with waiter_finish() */
+        self->result =
+            wait->now_ns - wait->started_ns < UNPOOLED_PATIENCE_NS ? WAIT_PENDING : PHASER_BUSY;
+    waiters_for_each(sys_load(&callers->groups, RELAXED), examine_caller, self);
+    return self->result;
+}
+
+/* It polls, so that a call can leave with a plain store. */
+int core_await_callers(struct waiter *waiter, phaser_t *p)
+{
+    if (!p->parent && core_in_on_advance(p))
+        return PHASER_DEADLOCK; /* also if the last arrival came through a child */
+    struct callers_wait self = {.wait = brief_wait(waiter, NULL), .phaser = p};
+    return wait_for(&self.wait, poll_callers);
+}
+
+void core_abandon(struct waiter *waiter, phaser_t *root, uint32_t phase)
+{
+    sys_assert(core_is_locked(root));
+    struct block *block = root->block;
+    uint32_t current = state_phase(core_root_state(root));
+    uint32_t mark = sys_load(&block->abandoned, RELAXED);
+    if (mark && phases_between(current, mark - 1) <= phases_between(current, phase))
+        return;
+    /* SEQ_CST: a condition of every sleeper, and of whoever pushes a node. */
+    sys_store(&block->abandoned, phase_mark(phase), SEQ_CST);
+    eventcount_wake(&block->parity[phase & 1]);
+    eventcount_wake(&block->side);
+    if (node_stack_has_nodes(&root->stacks[phase & 1]))
+        core_end_if_abandoned(waiter, root, phase);
+}
+
+static void free_phaser(phaser_t *p)
+{
+    if (p->is_rcu_read)
+        retire(&p->retired, p, sizeof *p);
+    else
+        sys_free(p);
 }
 
 /* Returns its parent, with one pin fewer. */
 static phaser_t *free_child(phaser_t *p)
 {
     phaser_t *parent = p->parent;
-    tell_layers_freed(p);
+    if (p->party_state)
+        p->root->party_hooks->free(p);
     list_remove(&p->sibling);
-    sys_free(p);
+    free_phaser(p);
     parent->pins--;
     parent->root->descendants--;
     return parent;
@@ -116,6 +157,7 @@ static phaser_t *free_child(phaser_t *p)
 
 void core_unpin(phaser_t *p)
 {
+    sys_assert(core_is_locked(p) && p->pins > 0);
     p->pins--;
     while (p->pins == 0 && p->parent)
         p = free_child(p);
@@ -123,16 +165,30 @@ void core_unpin(phaser_t *p)
 
 void core_hand_to_root(phaser_t *p)
 {
-    p->owner = p->root;
     phaser_t *root = p->root;
+    sys_assert(p->owner == root);
     core_lock(root);
     root->undestroyed--;
     core_unpin(p);
     core_unlock(root);
 }
 
+bool core_disown(struct waiter *waiter, phaser_t *p)
+{
+    phaser_t *root = p->root;
+    bool last = --root->undestroyed == 0;
+    state_t anonymous = core_anonymous_state(p);
+    if (!last && state_parties(anonymous) > 0)
+        core_abandon(waiter, root,
+                     state_unarrived(anonymous) > 0 ? state_phase(anonymous)
+                                                    : phase_after(state_phase(anonymous)));
+    core_unpin(p);
+    return last;
+}
+
 phaser_t *core_walk(const phaser_t *top, const phaser_t *p)
 {
+    sys_assert(core_is_locked(top));
     if (!list_empty(&p->children))
         return container_of(list_next(&p->children), phaser_t, sibling);
     for (; p != top; p = p->parent)
@@ -141,44 +197,17 @@ phaser_t *core_walk(const phaser_t *top, const phaser_t *p)
     return NULL;
 }
 
-static void free_descendants(phaser_t *root)
+void core_free(struct waiter *waiter, phaser_t *root)
 {
-    for (phaser_t *p = root; p != root || !list_empty(&p->children);)
-        p = list_empty(&p->children) ? free_child(p) : core_walk(root, p);
-}
-
-static void free_root(phaser_t *root)
-{
-    if (root->peers)
-        root->peers->detach(root);
-    else if (stack_has_nodes(&root->stacks[0]) || stack_has_nodes(&root->stacks[1]))
-        core_terminate(root, PHASER_REASON_REQUESTED, 0);
-    sys_free(root);
-}
-
-int phaser_destroy(phaser_t *p)
-{
-    if (!p)
-        return PHASER_INVALID;
-    if (!p->parent && core_in_callback(p))
-        return PHASER_DEADLOCK; /* also if the last arrival came through a child */
-    int result = visits_drain(p);
-    if (result < 0)
-        return result;
-
-    phaser_t *root = p->root;
-    core_lock(root);
-    if (root->party_hooks)
-        root->party_hooks->destroyed(p);
-    core_unpin(p);
-    bool last = --root->undestroyed == 0;
-    if (last) {
-        free_descendants(root);
-        tell_layers_freed(root);
+    if (node_stack_has_nodes(&root->stacks[0]) || node_stack_has_nodes(&root->stacks[1]))
+        core_terminate(waiter, root, ENDING(PHASER_REASON_REQUESTED));
+    if (root->party_state || root->descendants > 0) {
+        core_lock(root);
+        if (root->party_state)
+            root->party_hooks->free(root); /* first, as it has the slots of the whole tree */
+        for (phaser_t *p = root; p != root || !list_empty(&p->children);)
+            p = list_empty(&p->children) ? free_child(p) : core_walk(root, p);
+        core_unlock(root);
     }
-    core_unlock(root);
-    if (last)
-        free_root(root);
-    queue_settle();
-    return 0;
+    free_phaser(root);
 }

@@ -1,44 +1,120 @@
-/* A child counts in its parent while it has parties, so a registration starts at the nearest
- * ancestor that is not empty and works down, without a lock and without recursion.
+/* A child counts in its parent as a party while it has parties, and as unarrived while it is open.
+ * So a registration starts at the nearest open ancestor and works down, without a lock.
  *
- * At each step it holds a stake: one unarrived party in the level above, which keeps the phase
- * still. If the level below is still empty, the stake becomes that level's own party. If a rival
- * filled it first, the stake is given back. */
+ * At each step it has a *hold*: one unarrived party of its own in the level above, which keeps the
+ * phase still. What becomes of the hold depends on the level below:
+ *
+ *   empty    the hold stays, as that level's party
+ *   closed   the hold stays as its second arrival to come, and stops counting as a party
+ *   open     the hold is given back */
 #include "core/register.h"
 
 #include "core/await.h"
 
 struct attempt {
-    enum { FILLED, JOINED, CLOSED, UNSTAKED, REFUSED } outcome;
+    enum { WAS_EMPTY, WAS_CLOSED, WAS_OPEN, NEEDS_HOLD, RESERVED, REFUSED } outcome;
     int result; /* the phase, or why it was refused */
 };
 
-static struct attempt try_to_add(phaser_t *p, unsigned parties, bool staked)
+static int poll_combined(struct wait *wait)
 {
-    _Atomic state_t *word = &p->block->state;
-    state_t seen = *sys_local(last_written); /* a guess, which must lead to nothing but a CAS */
-    if (p->parent || state_closed(seen) || state_parties(seen) + parties > PHASER_MAX_PARTIES)
+    const phaser_t *p = ((const struct tree_wait *)wait)->phaser;
+    bool combining = sys_load(&p->block->state, RELAXED) & STATE_COMBINING; /* it is read again */
+    return combining && !state_terminated(core_root_state(p)) ? WAIT_PENDING : 0;
+}
+
+static void await_combined(struct waiter *waiter, phaser_t *child)
+{
+    struct tree_wait self = {.wait = brief_wait(waiter, NULL), .phaser = child};
+    wait_for(&self.wait, poll_combined);
+}
+
+/* One CAS on a split block's state word, or on the one word of a block that is not split. Returns
+ * false if it needs the first and was given the second. */
+static bool add_to_word(struct registration *self, phaser_t *p, _Atomic state_t *word,
+                        unsigned parties, bool held, struct attempt *attempt)
+{
+    bool unsplit = word == &p->block->anonymous;
+    state_t seen = self->waiter->last_state; /* a guess, which must lead to nothing but a CAS */
+    if (p->parent || state_closed(seen) || !state_has_room(seen, parties))
         seen = sys_load_for_update(word); /* ACQUIRE, as in core_state() */
     for (unsigned losses = 0;; losses++) {
+        if (unsplit && seen & STATE_SPLIT)
+            return false;
         state_t state = core_reconcile(p, seen);
-        int phase = (int)state_phase(state);
-        if (state_terminated(state))
-            return (struct attempt){REFUSED, core_end_code(p)};
-        if (state_parties(state) + parties > PHASER_MAX_PARTIES)
-            return (struct attempt){REFUSED, PHASER_TOO_MANY_PARTIES};
-        if (state_closed(state))
-            return (struct attempt){CLOSED, phase};
-        if (state_empty(state) && p->parent && !staked)
-            return (struct attempt){UNSTAKED, phase};
-        state_t next = state_register(state, parties);
-        /* RELEASE: whoever arrives on a filled child must find our stake in its parent. */
-        if (sys_cas(word, &seen, next, ACQ_REL, ACQUIRE)) {
-            *sys_local(last_written) = next;
-            return (struct attempt){state_empty(state) ? FILLED : JOINED, phase};
+        bool closed = state_closed(state);
+        *attempt = (struct attempt){REFUSED, (int)state_phase(state)};
+        if (state_terminated(state)) {
+            attempt->result = core_end_code(p);
+        } else if (!state_has_room(state, parties)) {
+            attempt->result = PHASER_TOO_MANY_PARTIES;
+        } else if (p->parent && !held && state_unarrived(state) == 0) {
+            attempt->outcome = NEEDS_HOLD;
+        } else if (closed && unsplit) {
+            return false; /* no arrival may use the new parties before the level above is right */
+        } else if (p->parent && seen & STATE_COMBINING) {
+            await_combined(self->waiter, p);
+            seen = sys_load_for_update(word);
+            continue;
+        } else {
+            bool reserves = closed && !p->parent;
+            state_t next =
+                reserves ? state_reserve(state, parties) : state_register(state, parties);
+            /* RELEASE: whoever arrives on this level must find our hold on the one above. */
+            if (!sys_cas(word, &seen, next, ACQ_REL, ACQUIRE)) {
+                if (losses > 0)
+                    core_back_off(losses, state_parties(state) + 1);
+                continue;
+            }
+            self->waiter->last_state = next;
+            attempt->outcome = reserves             ? RESERVED
+                               : closed             ? WAS_CLOSED
+                               : state_empty(state) ? WAS_EMPTY
+                                                    : WAS_OPEN;
         }
-        if (losses > 0)
-            core_back_off(losses, state_parties(state) + 1);
+        return true;
     }
+}
+
+/* Lets anonymous arrivals use parties that have been added to a split block's state word. */
+static void add_anonymous(const phaser_t *p, unsigned parties)
+{
+    /* The orderings are as in take_anonymous(). */
+    _Atomic state_t *word = &p->block->anonymous;
+    state_t seen = sys_load(word, ACQUIRE);
+    while (
+        !sys_cas(word, &seen,
+                 state_register(state_reconcile(seen, core_root_state(p)), parties) | STATE_SPLIT,
+                 ACQ_REL, ACQUIRE))
+        continue;
+}
+
+static void give_back(struct waiter *waiter, phaser_t *p, unsigned parties)
+{
+    core_arrive(waiter, p, parties, ARRIVE_LEAVING | ARRIVE_INDIRECT, NULL);
+}
+
+static struct attempt add_to_level(struct registration *self, phaser_t *level, bool held)
+{
+    bool is_target = level == self->phaser;
+    unsigned parties = is_target ? self->parties : 1;
+    bool anonymous = is_target && self->anonymous;
+    struct attempt attempt;
+    bool split =
+        !anonymous || !add_to_word(self, level, &level->block->anonymous, parties, held, &attempt);
+    if (split)
+        add_to_word(self, level, block_split(level->block), parties, held, &attempt);
+    if (attempt.outcome == RESERVED) {
+        self->reserved = parties;
+        self->reserved_during = (uint32_t)attempt.result;
+    }
+    if (attempt.outcome == WAS_CLOSED) /* RELAXED: our later arrival publishes it */
+        sys_sub(&level->parent->block->state, STATE_ONE_PARTY, RELAXED);
+    if (split && anonymous && attempt.outcome <= WAS_OPEN)
+        add_anonymous(level, parties);
+    if (held && attempt.outcome != WAS_EMPTY && attempt.outcome != WAS_CLOSED)
+        give_back(self->waiter, level->parent, 1);
+    return attempt;
 }
 
 static phaser_t *ancestor_at(phaser_t *p, size_t depth)
@@ -48,101 +124,69 @@ static phaser_t *ancestor_at(phaser_t *p, size_t depth)
     return p;
 }
 
-static struct attempt descend(phaser_t *p, unsigned parties)
+static struct attempt descend(struct registration *self, phaser_t *level, bool held)
 {
-    phaser_t *level = p;
-    while (level->parent && state_empty(core_state(level)))
-        level = level->parent;
-    for (bool staked = false;; staked = true, level = ancestor_at(p, level->depth + 1)) {
-        struct attempt attempt = try_to_add(level, level == p ? parties : 1, staked);
-        if (staked && attempt.outcome != FILLED && core_climb(level->parent, 1, true, false).last)
-            core_deliver(p->root);
-        if (level == p || (attempt.outcome != FILLED && attempt.outcome != JOINED))
+    for (;; held = true, level = ancestor_at(self->phaser, level->depth + 1)) {
+        struct attempt attempt = add_to_level(self, level, held);
+        if (level == self->phaser || attempt.outcome > WAS_OPEN)
             return attempt;
     }
 }
 
-int core_try_register(phaser_t *p, unsigned parties, uint32_t *closed)
+/* The places that it reserved are now unarrived parties of the root: its own, or its first hold. */
+static struct attempt use_reservation(struct registration *self)
 {
-    struct attempt attempt;
-    do
-        attempt = descend(p, parties);
-    while (attempt.outcome == UNSTAKED);
-    if (attempt.outcome == CLOSED) {
-        *closed = (uint32_t)attempt.result;
-        return WAIT_PENDING;
+    phaser_t *p = self->phaser;
+    self->reserved = 0;
+    if (p->parent)
+        return descend(self, ancestor_at(p, 1), true);
+    if (self->anonymous)
+        add_anonymous(p, self->parties);
+    return (struct attempt){WAS_OPEN, (int)phase_after(self->reserved_during)};
+}
+
+int core_register(struct registration *self)
+{
+    struct attempt attempt = {NEEDS_HOLD, 0};
+    if (self->reserved)
+        attempt = use_reservation(self);
+    while (attempt.outcome == NEEDS_HOLD) {
+        phaser_t *level = self->phaser;
+        while (level->parent && state_unarrived(core_state(level)) == 0)
+            level = level->parent;
+        attempt = descend(self, level, false);
     }
+    if (attempt.outcome == RESERVED)
+        return WAIT_PENDING;
     if (attempt.result >= 0)
-        sanitizer_acquire(core_sanitizer_tag(p, (uint32_t)attempt.result - 1));
+        sanitizer_acquire(core_sanitizer_tag(self->phaser, (uint32_t)attempt.result - 1));
     return attempt.result;
 }
 
-/* A registration's claim on the phase after the one it waits for. While there is one, signals made
- * ahead of that phase are not delivered: they could close the phaser again at once, every time. */
-struct turn {
-    phaser_t *root;
-    _Atomic uint32_t *claims; /* NULL if it makes no claim */
-    bool registered;
-};
-
-static void end_turn(const struct turn *turn)
+int core_await_reservation(const struct registration *self)
 {
-    if (!turn->claims)
-        return;
-    sys_sub(turn->claims, 1, SEQ_CST); /* before we read the duty; see core_deliver() */
-    if (!turn->registered)
-        core_deliver(turn->root);
+    return core_await(self->waiter, self->phaser, self->reserved_during, NO_LIMITS, NULL);
 }
 
-int core_register(phaser_t *p, struct visit *visit, unsigned parties, registrar_t registrar)
+void core_cancel_reservation(struct registration *self)
 {
-    uint32_t closed = 0;
-    int result = registrar(p, parties, &closed);
-    while (result == WAIT_PENDING) {
-        struct turn turn ON_EXIT(end_turn) = {.root = p->root};
-        /* A wait that runs the user's code claims nothing: that code may wait for the phase. */
-        if (!p->style.progress && !queue_has_work()) {
-            turn.claims = &p->root->turns[phase_after(closed) & 1];
-            sys_add(turn.claims, 1, RELAXED); /* if it is seen late, we only lose this turn */
-        }
-        result = core_await(p, visit, closed, NO_LIMITS, NULL);
-        if (result >= 0)
-            result = registrar(p, parties, &closed);
-        turn.registered = result >= 0;
-    }
-    return result;
+    phaser_t *root = self->phaser->root;
+    unsigned places = self->reserved;
+    self->reserved = 0;
+    /* RELAXED: it takes back a count, and publishes nothing. */
+    state_t seen = sys_load(&root->block->state, RELAXED);
+    while (state_phase(seen) == self->reserved_during)
+        if (sys_cas(&root->block->state, &seen, seen - places * STATE_ONE_PARTY, RELAXED, RELAXED))
+            return;
+    give_back(self->waiter, root, places);
 }
 
-static int try_among_peers(phaser_t *p, unsigned parties, uint32_t *closed)
+void core_allow_reopening(phaser_t *parent)
 {
-    int result = p->peers->begin_anonymous(p);
-    if (result < 0)
-        return result;
-    result = core_try_register(p, parties, closed);
-    p->peers->end_anonymous(p, result, (int)parties, 0);
-    return result;
-}
-
-int core_register_anonymous(phaser_t *p, unsigned parties)
-{
-    VISIT(visit, p);
-    core_add_duty(p, HAD_ANONYMOUS); /* first, as others may arrive for the parties at once */
-    int phase = core_register(p, visit, parties, p->peers ? try_among_peers : core_try_register);
-    if (phase >= 0)
-        core_deliver(p->root);
-    return phase;
-}
-
-int phaser_bulk_register(phaser_t *p, int parties)
-{
-    if (!p || parties < 0)
-        return PHASER_INVALID;
-    if (parties > PHASER_MAX_PARTIES)
-        return PHASER_TOO_MANY_PARTIES;
-    return parties == 0 ? phaser_phase(p) : core_register_anonymous(p, (unsigned)parties);
-}
-
-int phaser_register(phaser_t *p)
-{
-    return phaser_bulk_register(p, 1);
+    /* Under the lock, so that a level with the flag vouches for all above it. */
+    core_lock(parent);
+    for (phaser_t *p = parent; p && !(sys_load(&p->block->flags, RELAXED) & FLAG_REOPENS);
+         p = p->parent)
+        block_set_flags(p->block, FLAG_REOPENS);
+    core_unlock(parent);
 }

@@ -1,14 +1,15 @@
 /* The state word, and its transitions as pure functions.
  *
- *   bit 63: terminated   bits 32-62: phase   bits 16-31: parties   bits 0-15: unarrived
+ *   bit 63: a flag   bits 32-62: phase   bits 16-31: parties   bits 0-15: unarrived
  *
  *   parties  unarrived
  *   n > 0    1 to n     open: arrivals and registrations go ahead
  *   0        1          empty: alive, and waiting for a registration
  *   any      0          closed: a root is advancing, or a child waits for the rest of its tree
  *
- * Only a root's word is ever terminated, and it then keeps the phase that did not complete. A
- * child's phase may lag; state_reconcile() gives what its word means now. */
+ * In a root the flag means terminated, and the word then keeps the phase that did not complete. In
+ * a child it means that its closer is still combining. block.h gives it one more use. A child's
+ * phase may lag; state_reconcile() gives what its word means now. */
 #ifndef CORE_STATE_H
 #define CORE_STATE_H
 
@@ -18,13 +19,26 @@
 typedef uint64_t state_t;
 
 #define PHASE_MASK UINT32_C(0x7fffffff)
-#define STATE_TERMINATED (UINT64_C(1) << 63)
+#define STATE_FLAG (UINT64_C(1) << 63)
+#define STATE_TERMINATED STATE_FLAG
+#define STATE_COMBINING STATE_FLAG
 #define STATE_ONE_PHASE (UINT64_C(1) << 32)
 #define STATE_ONE_PARTY (UINT64_C(1) << 16)
 
 static inline uint32_t phase_after(uint32_t phase)
 {
     return (phase + 1) & PHASE_MASK;
+}
+
+static inline uint32_t phase_before(uint32_t phase)
+{
+    return (phase - 1) & PHASE_MASK;
+}
+
+/* A phase, for a word in which zero means none. */
+static inline uint32_t phase_mark(uint32_t phase)
+{
+    return phase + 1;
 }
 
 /* How many advances lead from `earlier` to `later`. */
@@ -75,10 +89,28 @@ static inline state_t state_recounted(uint32_t phase, unsigned parties, unsigned
     return (state_t)phase << 32 | parties * STATE_ONE_PARTY | unarrived;
 }
 
-/* Needs an open or empty state, with room. */
+/* While a child is being reopened, its parent may count more unarrived than parties. */
+static inline unsigned state_arrived(state_t state)
+{
+    unsigned unarrived = state_unarrived(state);
+    return state_parties(state) > unarrived ? state_parties(state) - unarrived : 0;
+}
+
+static inline bool state_has_room(state_t state, unsigned parties)
+{
+    return state_arrived(state) + state_unarrived(state) + parties <= UINT16_MAX;
+}
+
+/* Adds unarrived parties, which opens a closed state. Needs room. */
 static inline state_t state_register(state_t state, unsigned parties)
 {
     return state - state_empty(state) + parties * (STATE_ONE_PARTY + 1);
+}
+
+/* Adds parties that a closed state's next phase will wait for. Needs room. */
+static inline state_t state_reserve(state_t state, unsigned parties)
+{
+    return state + parties * STATE_ONE_PARTY;
 }
 
 /* Needs `count` unarrived parties. */
@@ -106,7 +138,7 @@ static inline state_t state_reconcile(state_t child, state_t root)
 {
     if (state_phase(child) != state_phase(root))
         child = state_start(state_phase(root), state_parties(child));
-    return child | (root & STATE_TERMINATED);
+    return (child & ~STATE_FLAG) | (root & STATE_TERMINATED);
 }
 
 /* Whether `phase` can never complete. Of the other phases, the half before the final one did. */

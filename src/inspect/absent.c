@@ -2,7 +2,8 @@
 #include "inspect/absent.h"
 
 #include "core/lifetime.h"
-#include "inspect/regulars.h"
+#include "inspect/thread_table.h"
+#include "shared/slots.h"
 
 struct search {
     const phaser_t *root;
@@ -11,69 +12,39 @@ struct search {
     void *context;
 };
 
-const char *seat_name(const struct seat *seat)
+static struct absentee absentee_in(const struct search *search, const struct slot *slot)
 {
-    return seat->name.capacity ? buffer_data(&seat->name) : "";
-}
-
-static uint32_t phase_before(uint32_t phase)
-{
-    return (phase - 1) & PHASE_MASK;
-}
-
-static struct absentee absentee_in(const struct seat *seat, const phaser_t *p)
-{
+    phaser_t *root = search->root->root;
     return (struct absentee){
-        .phaser = p,
-        .name = seat_name(seat),
+        .phaser = slot_phaser(slot, root),
+        .name = slot_name(slot),
         .count = 1,
-        .thread_id = sys_load(&seat->thread_id, RELAXED),
-        .process_id = sys_load(&seat->process_id, RELAXED),
+        .thread_id = sys_load(&slot->thread_id, RELAXED),
+        .process_id = root->attachment ? slots_process_id(root, slot) : 0,
     };
 }
 
-/* Returns how many of the unarrived parties of `p` are seats. */
-static unsigned search_seats(const struct search *search, const phaser_t *p)
+static void search_handle(const struct search *search, const struct slot *slot)
 {
-    unsigned due = 0;
-    if (!p->company)
-        return due;
-    list_for_each (link, &roster_of(p)->members) {
-        if (!container_of(link, struct member, link)->is_seat)
-            continue;
-        const struct seat *seat = container_of(link, struct seat, member.link);
-        if (sys_load(&seat->due, RELAXED) != search->phase)
-            continue;
-        due++;
-        if (seat->left || sys_load(&seat->backlog, RELAXED) > 0)
-            continue; /* it has done its part, which is about to be delivered */
-        struct absentee absentee = absentee_in(seat, p);
-        absentee.kind = ABSENT_HANDLE;
-        absentee.phase = phase_before(search->phase);
-        absentee.is_new = seat->joined == search->phase;
-        search->function(&absentee, search->context);
-    }
-    return due;
+    /* With a backlog it has done its part, which is about to be delivered. */
+    if (!slot_can_signal(slot) || sys_load(&slot->next_phase, RELAXED) != search->phase ||
+        sys_load(&slot->backlog, RELAXED) > 0)
+        return;
+    struct absentee absentee = absentee_in(search, slot);
+    absentee.kind = ABSENT_HANDLE;
+    absentee.phase = phase_before(search->phase);
+    absentee.is_new = sys_load(&slot->joined, RELAXED) == search->phase;
+    search->function(&absentee, search->context);
 }
 
-/* Anonymous parties are what is left of the unarrived, after seats and children. Returns whether
- * there are any. */
-static bool search_phaser(const struct search *search, const phaser_t *p)
+/* Returns whether there are any. */
+static bool search_anonymous(const struct search *search, const phaser_t *p)
 {
-    unsigned others = search_seats(search, p);
-    if (!(sys_load(&p->block->duties, RELAXED) & HAD_ANONYMOUS))
-        return false;
-    list_for_each (link, &p->children)
-        others += state_unarrived(core_state(container_of(link, phaser_t, sibling))) > 0;
-    state_t state = core_state(p);
-    if (state_phase(state) != search->phase || state_unarrived(state) <= others)
+    state_t state = core_anonymous_state(p);
+    if (state_phase(state) != search->phase || state_unarrived(state) == 0)
         return false;
     struct absentee absentee = {
-        .kind = ABSENT_ANONYMOUS,
-        .phaser = p,
-        .name = "",
-        .count = state_unarrived(state) - others,
-    };
+        .kind = ABSENT_ANONYMOUS, .phaser = p, .name = "", .count = state_unarrived(state)};
     search->function(&absentee, search->context);
     return true;
 }
@@ -91,31 +62,38 @@ static void suspect_thread(int thread_id, void *context)
     search->function(&absentee, search->context);
 }
 
-static void search_laggards(const struct search *search)
+static void search_laggard(const struct search *search, const struct slot *slot)
 {
-    const phaser_t *root = search->root;
-    if (!root->max_lead || !root->company)
+    uint32_t position = sys_load(&slot->position, RELAXED);
+    uint32_t lag = position ? phases_between(position - 1, search->phase) : 0;
+    if (lag == 0 || lag > PHASE_MASK / 2)
         return;
-    list_for_each (link, &roster_of(root)->waiters) {
-        const struct seat *seat = container_of(link, struct seat, waiting);
-        struct absentee absentee = absentee_in(seat, seat_phaser(seat, root->root));
-        absentee.kind = ABSENT_LAGGARD;
-        absentee.phase = sys_load(&seat->position, RELAXED);
-        uint32_t lag = phases_between(absentee.phase, search->phase);
-        if (lag > 0 && lag <= PHASE_MASK / 2)
-            search->function(&absentee, search->context);
-    }
+    struct absentee absentee = absentee_in(search, slot);
+    absentee.kind = ABSENT_LAGGARD;
+    absentee.phase = position - 1;
+    search->function(&absentee, search->context);
+}
+
+static void search_slots(const struct search *search,
+                         void (*examine)(const struct search *search, const struct slot *slot))
+{
+    if (search->root->party_state)
+        open_list_for_each (link, &table_of(search->root)->slots)
+            examine(search, container_of(link, struct slot, in_tree));
 }
 
 void absent_for_each(const phaser_t *root, uint32_t phase,
                      void (*function)(const struct absentee *absentee, void *context),
                      void *context)
 {
+    sys_assert(core_is_locked(root));
     struct search search = {root, phase, function, context};
-    bool anonymous = search_phaser(&search, root);
-    for (const phaser_t *p = core_walk(root, root); p; p = core_walk(root, p))
-        anonymous |= search_phaser(&search, p);
+    search_slots(&search, search_handle);
+    bool anonymous = false;
+    for (const phaser_t *p = root; p; p = core_walk(root, p))
+        anonymous |= search_anonymous(&search, p);
     if (anonymous && root->observation)
-        regulars_last_seen_at(root, phase_before(phase), suspect_thread, &search);
-    search_laggards(&search);
+        thread_table_last_seen_at(root, phase_before(phase), suspect_thread, &search);
+    if (root->max_lead)
+        search_slots(&search, search_laggard);
 }

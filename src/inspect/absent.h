@@ -5,7 +5,7 @@
 #ifndef INSPECT_ABSENT_H
 #define INSPECT_ABSENT_H
 
-#include "party/roster.h"
+#include "party/slot.h"
 
 struct absentee {
     enum {
@@ -22,9 +22,6 @@ struct absentee {
     int process_id; /* 0 unless it is a handle of a shared phaser */
     uint32_t phase; /* the last that it arrived at; for a laggard, the next that it waits for */
 };
-
-/* Empty if it has none. Needs the tree's lock. */
-const char *seat_name(const struct seat *seat);
 
 /* Calls `function` for each absentee from `phase`. Needs the tree's lock. */
 void absent_for_each(const phaser_t *root, uint32_t phase,

@@ -1,13 +1,12 @@
-/* A breadth-first search, whose queue and paths run through the census. */
+/* A breadth-first search, whose queue and paths run through the snapshot. */
 #include "inspect/cycle.h"
 
-#include "core/visit.h"
 #include "inspect/absent.h"
 
 #include <string.h>
 
 struct search {
-    const struct census *census;
+    const struct snapshot *snapshot;
     struct blocked *start;
     struct blocked *at;
     struct blocked *tail;
@@ -16,7 +15,7 @@ struct search {
 
 static bool same_need(const struct blocked *a, const struct blocked *b)
 {
-    return a->root == b->root && a->held_back == b->held_back;
+    return a->phaser->root == b->phaser->root && a->held_back == b->held_back;
 }
 
 static bool is_queued(const struct search *search, const struct blocked *blocked)
@@ -32,7 +31,7 @@ static void follow(const struct absentee *absentee, void *context)
     struct search *search = context;
     if (search->closing || (absentee->kind == ABSENT_LAGGARD) != search->at->held_back)
         return;
-    struct blocked *blocked = census_find(search->census, absentee->thread_id);
+    struct blocked *blocked = snapshot_find(search->snapshot, absentee->thread_id);
     if (!blocked || blocked->reached)
         return;
     /* It is usual to join for a thread that is slow to start, and then to wait for it. */
@@ -56,32 +55,30 @@ static void write_cycle(struct text *text, struct blocked *closing)
         first->needed_by->next_to_search = first;
     for (const struct blocked *at = first->next_to_search; at; at = at->next_to_search) {
         text_add(text, "\n    ");
-        text_phaser(text, at->needed_by->name, at->needed_by->address);
+        text_phaser(text, at->needed_by->phaser->name, at->needed_by->phaser);
         text_add(text, " needs ");
         if (*at->party) {
             text_quote(text, at->party);
             text_add(text, " on ");
         }
         text_add(text, "thread %d, which waits on ", at->thread_id);
-        text_phaser(text, at->name, at->address);
+        text_phaser(text, at->phaser->name, at->phaser);
     }
 }
 
-void cycle_describe(struct text *text, const struct census *census, phaser_t *p, uint32_t phase)
+void cycle_describe(struct text *text, const struct snapshot *snapshot, phaser_t *p, uint32_t phase)
 {
-    const struct blocked *own = census_find(census, visit_thread_id());
+    const struct blocked *own = snapshot_find(snapshot, current_thread_id());
     struct blocked start = {
-        .root = p->root,
+        .phaser = p->owner,
         .phase = phase,
-        .held_back = own && own->root == p->root && own->held_back,
-        .address = p->owner,
+        .held_back = own && own->phaser->root == p->root && own->held_back,
     };
-    memcpy(start.name, p->owner->name, strnlen(p->owner->name, PHASER_MAX_NAME));
-    struct search search = {.census = census, .start = &start, .tail = &start};
+    struct search search = {.snapshot = snapshot, .start = &start, .tail = &start};
     for (search.at = &start; search.at && !search.closing; search.at = search.at->next_to_search) {
-        core_lock(search.at->root);
-        absent_for_each(search.at->root, search.at->phase, follow, &search);
-        core_unlock(search.at->root);
+        core_lock(search.at->phaser);
+        absent_for_each(search.at->phaser->root, search.at->phase, follow, &search);
+        core_unlock(search.at->phaser);
     }
     if (search.closing)
         write_cycle(text, search.closing);

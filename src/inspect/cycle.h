@@ -5,10 +5,11 @@
 #ifndef INSPECT_CYCLE_H
 #define INSPECT_CYCLE_H
 
-#include "inspect/census.h"
+#include "inspect/snapshot.h"
 #include "inspect/text.h"
 
 /* Adds lines for the shortest cycle through the calling thread's wait on `p`, if there is one. */
-void cycle_describe(struct text *text, const struct census *census, phaser_t *p, uint32_t phase);
+void cycle_describe(struct text *text, const struct snapshot *snapshot, phaser_t *p,
+                    uint32_t phase);
 
 #endif

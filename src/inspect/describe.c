@@ -1,5 +1,8 @@
 #include "inspect/describe.h"
 
+#include "shared/lock.h"
+#include "sys/rcu.h"
+
 #include <phaser/inspect.h>
 
 #include <limits.h>
@@ -17,6 +20,8 @@ static void add_ending(struct text *text, const phaser_t *p)
         text_add(text, "a callback threw an exception");
     else if (end.reason == PHASER_REASON_PEER_DIED)
         text_add(text, "process %d died", end.code);
+    else if (end.reason == PHASER_REASON_ABANDONED)
+        text_add(text, "a phaser was destroyed with parties that had not arrived");
     else if (end.code)
         text_add(text, "requested with code %d", end.code);
     else
@@ -27,7 +32,7 @@ static void add_counts(struct text *text, const phaser_t *p, state_t state)
 {
     text_phaser(text, p->name, p);
     text_add(text, " [phase = %u parties = %u arrived = %u]", state_phase(state),
-             state_parties(state), state_parties(state) - state_unarrived(state));
+             state_parties(state), state_arrived(state));
 }
 
 uint32_t describe_phaser(struct text *text, const phaser_t *p)
@@ -84,7 +89,8 @@ void describe_absentee(struct text *text, const struct absentee *absentee)
 
 void describe_notices(struct text *text, const phaser_t *root)
 {
-    size_t notices = stack_count_notices(&root->stacks[0]) + stack_count_notices(&root->stacks[1]);
+    size_t notices =
+        node_stack_count_notices(&root->stacks[0]) + node_stack_count_notices(&root->stacks[1]);
     if (notices > 0)
         text_add(text, "\n  %zu %s pending", notices, plural(notices, "notice", "notices"));
 }
@@ -100,12 +106,22 @@ int phaser_describe(const phaser_t *p, char *buffer, size_t size)
         return PHASER_INVALID;
     struct text text = {.buffer = buffer, .size = size};
     phaser_t *root = p->root;
+    WAITER(waiter, &inside_nothing);
+    int result = root->attachment ? segment_lock(waiter, root, NEVER) : 0; /* for the names */
+    if (result < 0)
+        return result;
     core_lock(root);
     uint32_t phase = describe_phaser(&text, p);
     /* Otherwise the first line has said all that is known. */
-    if (root->company || !list_empty(&root->children) || root->observation)
+    if (root->party_state || !list_empty(&root->children) || root->observation)
         absent_for_each(root, phase, add_absentee, &text);
     core_unlock(root);
-    describe_notices(&text, root);
+    if (root->attachment)
+        segment_unlock(root);
+    if (node_stack_has_nodes(&root->stacks[0]) || node_stack_has_nodes(&root->stacks[1])) {
+        bool section = sys_rcu_read_lock();
+        describe_notices(&text, root);
+        sys_rcu_read_unlock(section);
+    }
     return text.length < INT_MAX ? (int)text.length : INT_MAX;
 }

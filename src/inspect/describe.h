@@ -11,7 +11,7 @@ uint32_t describe_phaser(struct text *text, const phaser_t *p);
 
 void describe_absentee(struct text *text, const struct absentee *absentee);
 
-/* Adds nothing if there are none. */
+/* Adds nothing if there are none. Needs an RCU read section. */
 void describe_notices(struct text *text, const phaser_t *root);
 
 #endif

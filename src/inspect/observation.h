@@ -5,17 +5,9 @@
 #include "core/object.h"
 
 struct observation {
-    _Atomic(struct regulars *) regulars; /* the newest table of threads */
-    struct statistics *statistics;       /* NULL unless they are on */
-    _Atomic uint64_t serial;             /* given at the first long wait; addresses get reused */
-    _Atomic uint32_t reported;           /* the mark of the last phase that was reported */
-    _Atomic uint32_t readers;            /* reports on other trees that may look at this one */
+    _Atomic(struct thread_table *) threads; /* the newest table */
+    struct statistics *statistics;          /* NULL unless they are on */
+    _Atomic uint32_t reported;              /* the mark of the last phase that was reported */
 };
-
-/* A phase, in a word where zero means none. */
-static inline uint32_t phase_mark(uint32_t phase)
-{
-    return phase + 1;
-}
 
 #endif

@@ -29,7 +29,7 @@ static void clear(struct party_record *record)
     sys_store(&record->arrived_at[1], 0, RELAXED);
 }
 
-struct party_record *records_open(struct records *records, const struct seat *seat, int thread_id)
+struct party_record *records_open(struct records *records, const struct slot *slot, int thread_id)
 {
     struct party_record *record = list_empty(&records->spare)
                                       ? sys_new(struct party_record)
@@ -38,8 +38,8 @@ struct party_record *records_open(struct records *records, const struct seat *se
         return NULL;
     clear(record);
     sys_store(&record->thread_id, thread_id, RELAXED);
-    record->kind = seat ? PHASER_KIND_HANDLE : PHASER_KIND_THREAD;
-    record->seat = seat;
+    record->kind = slot ? PHASER_KIND_HANDLE : PHASER_KIND_THREAD;
+    record->slot = slot;
     move(record, &records->present);
     return record;
 }
@@ -62,12 +62,12 @@ static void fold_cheapest(struct records *records)
 
 void records_retire(struct records *records, struct party_record *record)
 {
-    const char *name = record->seat ? seat_name(record->seat) : "";
+    const char *name = record->slot ? slot_name(record->slot) : "";
     size_t length = strnlen(name, PHASER_MAX_NAME);
     record->name = length ? sys_alloc(length + 1, 1) : NULL;
     if (record->name)
         memcpy(record->name, name, length);
-    record->seat = NULL;
+    record->slot = NULL;
     move(record, &records->departed);
     if (++records->departed_count > MOST_DEPARTED)
         fold_cheapest(records);
@@ -142,7 +142,7 @@ int records_rank(struct records *records,
             .times_last = rank->times_last,
             .cost_ns = rank->cost_ns,
         };
-        const char *name = record->seat ? seat_name(record->seat) : record->name;
+        const char *name = record->slot ? slot_name(record->slot) : record->name;
         if (name)
             memcpy(row.name, name, strnlen(name, PHASER_MAX_NAME));
         function(&row, context);

@@ -5,7 +5,7 @@
 #ifndef INSPECT_RECORDS_H
 #define INSPECT_RECORDS_H
 
-#include "party/roster.h"
+#include "party/slot.h"
 
 #include <phaser/inspect.h>
 
@@ -16,7 +16,7 @@ struct party_record {
     _Atomic uint32_t arrived_at[2]; /* the marks of its latest even and odd phases */
     _Atomic int thread_id;
     phaser_party_kind_t kind;
-    const struct seat *seat; /* of a handle that is still there */
+    const struct slot *slot; /* of a handle that is still there */
     char *name;              /* of one that has gone */
     struct link link;
 };
@@ -29,8 +29,8 @@ struct records {
     struct party_record others;
 };
 
-/* A record for a handle's seat, or with NULL for a thread. NULL if there is no memory. */
-struct party_record *records_open(struct records *records, const struct seat *seat, int thread_id);
+/* A record for a handle's slot, or with NULL for a thread. NULL if there is no memory. */
+struct party_record *records_open(struct records *records, const struct slot *slot, int thread_id);
 
 /* Its party is going. */
 void records_retire(struct records *records, struct party_record *record);

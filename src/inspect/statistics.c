@@ -1,7 +1,5 @@
 #include "inspect/statistics.h"
 
-#include "core/visit.h"
-
 static void count(struct statistics *statistics, unsigned tally, uint64_t amount)
 {
     sys_add(&statistics->tallies[tally], amount, RELAXED);
@@ -14,9 +12,9 @@ void statistics_arriving(phaser_t *root, struct party_record *record)
         return;
     uint32_t phase = state_phase(state);
     if (record) {
-        sys_store(&record->thread_id, visit_thread_id(), RELAXED);
+        sys_store(&record->thread_id, current_thread_id(), RELAXED);
         /* Another process may arrive later, unseen. So there, only completing the phase counts. */
-        if (!root->peers)
+        if (!root->attachment)
             sys_store(&record->arrived_at[phase & 1], phase_mark(phase), RELAXED);
     }
     sys_store(&statistics_of(root)->last[phase & 1], record, RELEASE); /* publishes the record */
@@ -41,10 +39,10 @@ void statistics_completed(phaser_t *root, uint32_t phase)
     count(statistics, PHASES, 1);
     uint64_t uncharged = sys_swap(&statistics->tallies[UNCHARGED_NS], 0, RELAXED);
     struct party_record *record =
-        root->peers ? last_of_parity(statistics, phase) : last_at(statistics, phase);
+        root->attachment ? last_of_parity(statistics, phase) : last_at(statistics, phase);
     if (!record)
         return;
-    if (root->peers)
+    if (root->attachment)
         sys_store(&record->arrived_at[phase & 1], phase_mark(phase), RELAXED);
     sys_add(&record->times_last, 1, RELAXED);
     if (uncharged)
@@ -77,7 +75,7 @@ void statistics_waited(phaser_t *root, const struct wait *wait, int result, int6
     }
     enum step step = wait->costliest;
     count(statistics, step == STEP_SLEEP ? SLEPT : step == STEP_YIELD ? YIELDED : SPUN, 1);
-    struct party_record *record = result >= 0 ? last_at(statistics, wait->phase) : NULL;
+    struct party_record *record = result >= 0 ? last_at(statistics, wait->policy.phase) : NULL;
     if (record)
         sys_add(&record->cost_ns, ns, RELAXED);
 }

@@ -21,7 +21,7 @@ enum tally {
 };
 
 struct statistics {
-    /* The ledger's. */
+    /* The exit table's. */
     phaser_t *root;
     struct link live;
     _Atomic uint32_t listed_in;
@@ -36,7 +36,7 @@ static inline struct statistics *statistics_of(const phaser_t *p)
     return p->root->observation ? p->root->observation->statistics : NULL;
 }
 
-/* See struct observer_hooks. `record` may be NULL. */
+/* See core/event.h. `record` may be NULL. */
 void statistics_arriving(phaser_t *root, struct party_record *record);
 void statistics_completed(phaser_t *root, uint32_t phase);
 void statistics_waited(phaser_t *root, const struct wait *wait, int result, int64_t waited_ns);

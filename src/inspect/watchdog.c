@@ -1,21 +1,11 @@
 #include "inspect/watchdog.h"
 
-#include "core/visit.h"
 #include "inspect/cycle.h"
 #include "inspect/describe.h"
+#include "inspect/thread_table.h"
 #include "sys/life.h"
 
 enum { MOST_LINES = 100 }; /* of each kind, so that a huge tree cannot flood a job's log */
-
-/* This thread's waits for one phase. They add up, so that a loop of short timeouts is caught. */
-static SYS_THREAD_LOCAL struct vigil {
-    uint64_t serial;
-    uint32_t phase;
-    int64_t waited_ns;
-    int64_t counted_until_ns;
-} vigil;
-
-static _Atomic uint64_t last_serial;
 
 struct report {
     phaser_t *phaser;
@@ -24,7 +14,7 @@ struct report {
 
     /* While it is being written. */
     struct text *text;
-    struct census census;
+    struct snapshot snapshot;
     size_t lines;
     size_t unexplained; /* anonymous parties, less the threads suspected of being them */
 };
@@ -32,17 +22,17 @@ struct report {
 static void add_fate(const struct report *report, int thread_id)
 {
     struct text *text = report->text;
-    const struct blocked *blocked = census_find(&report->census, thread_id);
+    const struct blocked *blocked = snapshot_find(&report->snapshot, thread_id);
     if (!blocked) {
         if (sys_thread_has_exited(thread_id))
             text_add(text, "; the thread has exited");
         return;
     }
     text_add(text, "; the thread is %s on ", blocked->held_back ? "held by max_lead" : "waiting");
-    if (blocked->root == report->phaser->root)
+    if (blocked->phaser->root == report->phaser->root)
         text_add(text, "this phaser");
     else
-        text_phaser(text, blocked->name, blocked->address);
+        text_phaser(text, blocked->phaser->name, blocked->phaser);
 }
 
 static void add_absentee(const struct absentee *absentee, void *context)
@@ -69,12 +59,12 @@ static void end_list(struct report *report)
 /* A party that has never arrived has no known thread, but it may well be one of these. */
 static void add_other_waits(struct report *report)
 {
-    for (size_t i = 0; i < report->census.count; i++) {
-        const struct blocked *blocked = &report->census.threads[i];
-        if (blocked->root == report->phaser->root || ++report->lines > MOST_LINES)
+    for (size_t i = 0; i < report->snapshot.count; i++) {
+        const struct blocked *blocked = &report->snapshot.threads[i];
+        if (blocked->phaser->root == report->phaser->root || ++report->lines > MOST_LINES)
             continue;
         text_add(report->text, "\n  elsewhere: thread %d is waiting on ", blocked->thread_id);
-        text_phaser(report->text, blocked->name, blocked->address);
+        text_phaser(report->text, blocked->phaser->name, blocked->phaser);
     }
     end_list(report);
 }
@@ -84,8 +74,8 @@ static void write_report(struct text *text, void *context)
     struct report report = *(const struct report *)context;
     phaser_t *root = report.phaser->root;
     report.text = text;
-    report.census = census_take();
-    text_add(text, "libphaser: watchdog: thread %d of process %d has waited ", visit_thread_id(),
+    report.snapshot = snapshot_take();
+    text_add(text, "libphaser: watchdog: thread %d of process %d has waited ", current_thread_id(),
              sys_own_process_id());
     text_duration(text, 0, (uint64_t)report.waited_ns);
     text_add(text, " for phase %u\n", report.phase);
@@ -98,39 +88,31 @@ static void write_report(struct text *text, void *context)
     if (report.unexplained > 0)
         add_other_waits(&report);
     describe_notices(text, root);
-    cycle_describe(text, &report.census, report.phaser, phase);
+    cycle_describe(text, &report.snapshot, report.phaser, phase);
     text_add(text, "\n");
-    census_release(&report.census);
+    snapshot_release(&report.snapshot);
 }
 
-/* RELAXED: the numbers only have to differ. */
-static uint64_t serial_of(struct observation *observation)
+/* How long this thread has waited for `phase` in all, given the length of its present wait. Its
+ * waits add up, so that a loop of short timeouts is caught. */
+static int64_t accumulate_wait(phaser_t *root, uint32_t phase, int64_t waited_ns)
 {
-    uint64_t none = 0;
-    if (!sys_load(&observation->serial, RELAXED))
-        sys_cas(&observation->serial, &none, sys_add(&last_serial, 1, RELAXED) + 1, RELAXED,
-                RELAXED);
-    return sys_load(&observation->serial, RELAXED);
-}
-
-/* How long this thread has waited for `phase` in all, given the length of its present wait. */
-static int64_t keep_vigil(struct observation *observation, uint32_t phase, int64_t waited_ns)
-{
-    struct vigil *own = sys_local(vigil);
-    uint64_t serial = serial_of(observation);
-    if (own->serial != serial || own->phase != phase)
-        *own = (struct vigil){.serial = serial, .phase = phase};
+    struct thread_entry *own = thread_table_own(root);
+    if (!own)
+        return waited_ns;
+    if (own->stalled_in != phase_mark(phase))
+        own->waited_ns = own->counted_until_ns = 0;
+    own->stalled_in = phase_mark(phase);
     int64_t now = sys_now_ns();
-    int64_t uncounted = now - own->counted_until_ns;
-    own->waited_ns += waited_ns < uncounted ? waited_ns : uncounted;
+    own->waited_ns += earlier_of(waited_ns, now - own->counted_until_ns);
     own->counted_until_ns = now;
     return own->waited_ns > waited_ns ? own->waited_ns : waited_ns;
 }
 
-int64_t watchdog_patrol(phaser_t *p, uint32_t phase, int64_t waited_ns, int64_t limit_ns)
+int64_t watchdog_check(phaser_t *p, uint32_t phase, int64_t waited_ns, int64_t limit_ns)
 {
     struct observation *observation = p->root->observation;
-    int64_t in_all = keep_vigil(observation, phase, waited_ns);
+    int64_t in_all = accumulate_wait(p->root, phase, waited_ns);
     if (in_all < limit_ns)
         return waited_ns + limit_ns - in_all;
 

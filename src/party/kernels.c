@@ -51,12 +51,3 @@ const kernel_t kernels[PHASER_DOUBLE + 1][PHASER_BIT_XOR + 1] = {
     [PHASER_INT64] = {INTEGER_ROW(i, 64)}, [PHASER_UINT64] = {INTEGER_ROW(u, 64)},
     [PHASER_FLOAT] = {FLOAT_ROW(float)},   [PHASER_DOUBLE] = {FLOAT_ROW(double)},
 };
-
-int phaser_combine(void *total, const void *next, int count, phaser_type_t type, phaser_op_t op)
-{
-    kernel_t kernel = kernel_for(type, op);
-    if (!kernel || count < 0 || (count > 0 && (!total || !next)))
-        return PHASER_INVALID;
-    kernel(total, total, next, (size_t)count);
-    return (int)type_size(type);
-}

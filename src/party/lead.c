@@ -1,125 +1,89 @@
+/* A scan of the slots stops at the first waiter that is still on the floor, and the next try goes
+ * on from there. So each rise costs one pass, however many threads try.
+ *
+ * Phases are compared by their age, which is their distance behind the present one. */
 #include "party/lead.h"
 
 #include "core/await.h"
-#include "core/lifetime.h"
 
-static void append(struct roster *roster, struct seat *seat)
+/* A waiter may have moved past the phase that we take for the present. */
+static uint32_t age_of_position(uint32_t position, uint32_t present)
 {
-    list_append(&roster->queued[sys_load(&seat->due, RELAXED) & 1], &seat->queued);
+    uint32_t age = position ? phases_between(position - 1, present) : 0;
+    return age <= PHASE_MASK / 2 ? age : 0;
 }
 
-void lead_enqueue(phaser_t *root, struct seat *seat)
+/* Goes on with the scan. Returns whether it reached the end. */
+static bool scan(struct party_state *state, uint32_t floor, uint32_t present)
 {
-    if (!list_empty(&seat->queued))
-        return;
-    append(roster_of(root), seat);
-    core_add_duty(root, DUTY_DELIVER);
-    sys_add(&roster_of(root)->queued_count, 1, SEQ_CST); /* before we read the phase, as the duty */
-}
-
-/* Takes one arrival out of the queue, under the lock. Returns its phaser, pinned and with a
- * change begun, or NULL. */
-static phaser_t *take_arrival(phaser_t *root, bool *leaving)
-{
-    struct roster *roster = roster_of(root);
-    state_t state = sys_load(&root->block->state, SEQ_CST); /* see core_deliver() */
-    struct link *queue = &roster->queued[state_phase(state) & 1];
-    if (state_terminated(state) || list_empty(queue))
-        return NULL;
-    if (sys_load(&root->turns[state_phase(state) & 1], SEQ_CST) > 0)
-        return NULL; /* a registration goes first, and then delivers */
-    struct seat *seat = container_of(list_next(queue), struct seat, queued);
-    phaser_t *p = seat_phaser(seat, root);
-    uint64_t backlog = sys_load(&seat->backlog, RELAXED);
-    *leaving = backlog == 0;
-    company_begin_change(root->company);
-    list_remove(&seat->queued);
-    if (*leaving) {
-        roster_discard(p, seat); /* its pin is now ours */
-    } else {
-        p->pins++;
-        sys_store(&seat->due, phase_after(state_phase(state)), RELAXED);
-        sys_store(&seat->backlog, backlog - 1, RELEASE); /* see seat_is_due() */
-        if (backlog > 1 || seat->left) {
-            append(roster, seat);
-            return p;
-        }
+    if (!state->scan_at) {
+        /* A waiter that joins unseen starts no earlier than this. */
+        state->scan_least = present;
+        state->scan_at = open_list_next(&state->table->slots);
     }
-    sys_sub(&roster->queued_count, 1, RELAXED); /* a stale count only costs a look */
-    return p;
-}
-
-void lead_requeue(phaser_t *root, struct seat *seat)
-{
-    /* A delivery moves `due` on and then lowers the backlog. If it stopped in between, finish it.
-     */
-    uint64_t backlog = sys_load(&seat->backlog, RELAXED);
-    uint32_t end = (sys_load(&seat->due, RELAXED) + (uint32_t)backlog) & PHASE_MASK;
-    if (backlog > 0 && end == phase_after(seat->horizon))
-        sys_store(&seat->backlog, --backlog, RELEASE); /* see seat_is_due() */
-    seat->queued = (struct link){0};
-    if (backlog > 0 || seat->left)
-        lead_enqueue(root, seat);
-}
-
-void lead_deliver(phaser_t *root)
-{
-    if (sys_load(&roster_of(root)->queued_count, SEQ_CST) > 0) {
-        core_lock(root);
-        bool leaving;
-        for (phaser_t *p; (p = take_arrival(root, &leaving));) {
-            core_unlock(root); /* the arrival may run the user's callback */
-            core_climb(p, 1, leaving, false);
-            company_end_change(root->company);
-            core_lock(root);
-            core_unpin(p);
-        }
-        core_unlock(root);
+    for (; state->scan_at != &state->table->slots;
+         state->scan_at = open_list_next(state->scan_at)) {
+        const struct slot *slot = container_of(state->scan_at, struct slot, in_tree);
+        uint32_t position = sys_load(&slot->position, SEQ_CST); /* pairs with lead_move() */
+        uint32_t age = age_of_position(position, present);
+        if (age >= phases_between(floor, present))
+            return false;
+        if (age > phases_between(state->scan_least, present))
+            state->scan_least = position - 1;
     }
-    lead_waiter_moved(root); /* the phase itself counts as a waiter */
+    state->scan_at = NULL;
+    return true;
 }
 
-struct allowance_wait {
-    struct tree_wait tree;
-    uint32_t signal; /* the phase to be signalled */
-};
-
-/* A waiter that joins later starts at the present phase or beyond. Counting that phase among the
- * waiters therefore gives an allowance that stays good until it is used up. */
-static int poll_allowance(struct wait *wait)
+uint32_t lead_raise_floor(phaser_t *root)
 {
-    const struct allowance_wait *self = container_of(wait, struct allowance_wait, tree.wait);
-    phaser_t *root = self->tree.phaser->root;
+    struct party_state *state = root->party_state;
     core_lock(root);
-    state_t state = sys_load(&root->block->state, SEQ_CST);
-    uint32_t lead = phases_between(state_phase(state), self->signal);
-    list_for_each (link, &roster_of(root)->waiters) {
-        /* Pairs with the waiter's move, and orders its reads of a buffer before our writes. */
-        uint32_t position = sys_load(&container_of(link, struct seat, waiting)->position, SEQ_CST);
-        uint32_t behind = phases_between(position, self->signal);
-        lead = behind > lead ? behind : lead;
-        if (lead >= root->max_lead)
+    /* SEQ_CST: the floor is the producers' condition. It is read first, so it is never ahead. */
+    uint32_t floor = sys_load(&state->table->floor, SEQ_CST);
+    bool raised = false;
+    for (;;) {
+        uint32_t present = state_phase(block_load(root->block, SEQ_CST));
+        if (floor == present || !scan(state, floor, present))
             break;
+        if (phases_between(state->scan_least, present) < phases_between(floor, present) &&
+            sys_cas(&state->table->floor, &floor, state->scan_least, SEQ_CST, SEQ_CST)) {
+            floor = state->scan_least;
+            raised = true;
+        }
     }
     core_unlock(root);
-    if (state_terminated(state))
+    if (raised)
+        eventcount_wake(&root->block->side);
+    return floor;
+}
+
+static int poll_allowance(struct wait *wait)
+{
+    phaser_t *root = ((const struct tree_wait *)wait)->phaser->root;
+    uint32_t signal = wait->policy.phase;
+    uint32_t lead = phases_between(lead_raise_floor(root), signal);
+    uint32_t present = state_phase(core_root_state(root));
+    if (phases_between(present, signal) >= root->max_lead)
+        core_end_if_abandoned(wait->waiter, root, present);
+    if (state_terminated(block_load(root->block, SEQ_CST)))
         return core_end_code(root);
-    sanitizer_acquire(core_sanitizer_tag(root, state_phase(state) - 1));
+    sanitizer_acquire(core_sanitizer_tag(root, present - 1));
     return lead < root->max_lead ? (int)(root->max_lead - lead) : WAIT_PENDING;
 }
 
-int lead_await_allowance(phaser_party_t *party, struct visit *visit)
+int lead_await_allowance(struct waiter *waiter, phaser_party_t *party, struct limits limits)
 {
     phaser_t *p = party->phaser;
-    core_add_duty(p->root, DUTY_DELIVER); /* so that each advance wakes us */
-    struct allowance_wait self = {core_side_wait(p, party->phase, poll_allowance), party->phase};
-    int allowance = poll_allowance(&self.tree.wait);
+    block_set_flags(p->root_block, FLAG_DELIVER); /* so that each advance tries the floor */
+    struct tree_wait self = core_side_wait(waiter, p, tree_work);
+    self.wait.policy.phase = party->phase;
+    self.wait.limits = limits;
+    int allowance = poll_allowance(&self.wait);
     if (allowance == WAIT_PENDING) {
-        if (core_in_callback(p))
-            return PHASER_DEADLOCK;
-        visit_block_on(visit, BLOCKED_ON_WAITERS);
-        allowance = wait_until(&self.tree.wait);
-        visit_block_on(visit, BLOCKED_ON_NOTHING);
+        waiter_block_on(waiter, limits.deadline_ns > 0 ? BLOCKED_ON_MAX_LEAD : BLOCKED_ON_NOTHING);
+        allowance = wait_for(&self.wait, poll_allowance);
+        waiter_block_on(waiter, BLOCKED_ON_NOTHING);
     }
     if (allowance < 0)
         return allowance;

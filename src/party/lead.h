@@ -1,40 +1,39 @@
-/* Parties that are ahead of the phase.
+/* max_lead: holds signal-only parties to so many phases ahead of the slowest waiter.
  *
- * The state word counts one phase at a time. A signal for a later phase, or a departure after one,
- * waits in the root's queue, and whoever begins that phase arrives in the party's stead. A seat is
- * never due later than the next phase, so two queues are enough. */
+ * The root's `floor` is a phase that every waiter, and the tree itself, is known to have reached.
+ * Signals go by the floor. Whoever might be able to raise it tries to: a producer that needs more
+ * room, and while producers sleep, each waiter that moves. Only a rise wakes them.
+ *
+ * A waiter moves and then looks for sleepers. A producer prepares to sleep and then looks at the
+ * waiters. All are SEQ_CST, so one of the two raises the floor. */
 #ifndef PARTY_LEAD_H
 #define PARTY_LEAD_H
 
-#include "core/visit.h"
-#include "party/roster.h"
+#include "party/slot.h"
 
-/* Whether the present phase is waiting for this seat, and nobody else will arrive for it. It then
- * stays so until the seat's user acts. */
-static inline bool seat_is_due(const phaser_t *root, const struct seat *seat)
+/* Returns the floor. */
+uint32_t lead_raise_floor(phaser_t *root);
+
+/* Follows a SEQ_CST change to a waiter's position, or to the phase. */
+static inline void lead_update(phaser_t *root)
 {
-    /* ACQUIRE pairs with the delivery that emptied the backlog, and shows its `due`. */
-    return sys_load(&seat->backlog, ACQUIRE) == 0 &&
-           state_holds(core_state(root), sys_load(&seat->due, RELAXED));
+    if (unlikely(root->max_lead) && eventcount_has_sleepers(&root->block->side))
+        lead_raise_floor(root);
 }
 
-/* Queues a seat, if it is not queued, under the lock. lead_deliver() must follow. */
-void lead_enqueue(phaser_t *root, struct seat *seat);
-
-/* Puts a listed seat back in the emptied queues, if it belongs there, after a death in the lock. */
-void lead_requeue(phaser_t *root, struct seat *seat);
-
-/* Arrives for every queued seat that is due, through as many phases as that completes. */
-void lead_deliver(phaser_t *root);
+/* Gives a slot its next position, or none. */
+ALWAYS_INLINE void lead_move(phaser_t *root, struct slot *slot, uint32_t position)
+{
+    if (likely(!root->max_lead)) {
+        sys_store(&slot->position, position, RELAXED); /* for reports alone */
+        return;
+    }
+    sanitizer_release(&root->block->side);
+    sys_store(&slot->position, position, SEQ_CST); /* also orders its reads of a ring buffer */
+    lead_update(root);
+}
 
 /* Blocks until max_lead permits the party a signal. Returns 0 or an error. */
-int lead_await_allowance(phaser_party_t *party, struct visit *visit);
-
-/* Follows a waiter's SEQ_CST move to a later phase, or its removal under the lock. */
-static inline void lead_waiter_moved(phaser_t *root)
-{
-    if (unlikely(root->max_lead))
-        gate_wake(&root->block->side, root->style.shared);
-}
+int lead_await_allowance(struct waiter *waiter, phaser_party_t *party, struct limits limits);
 
 #endif

@@ -2,28 +2,47 @@
 #ifndef PARTY_SIGNAL_H
 #define PARTY_SIGNAL_H
 
-#include "core/visit.h"
-#include "party/roster.h"
+#include "core/await.h"
+#include "party/chunks.h"
+#include "party/combine.h"
+#include "party/lead.h"
 
-int party_change_hands(phaser_party_t *party);
-
-/* Comes before any use of a handle's seat, and records who is using it. Returns 0, or an error for
- * a handle that fork() has copied and that cannot be used here. */
-ALWAYS_INLINE int party_take_up(phaser_party_t *party)
+/* Signals the present phase, which is waiting for this party, with whatever its slot holds. */
+ALWAYS_INLINE struct arrival party_arrive(struct waiter *waiter, phaser_party_t *party)
 {
-    /* RELAXED: only this thread, or one that it handed the handle to, changes these. */
-    const struct seat *seat = party->seat;
-    if (likely(sys_load(&seat->thread_id, RELAXED) == visit_thread_id() &&
-               sys_load(&seat->ticket, RELAXED) == party->ticket))
-        return 0;
-    return party_change_hands(party);
+    /* RELEASE: whoever reads the slot sees the contribution, even before the arrival. */
+    sys_store(&party->slot->next_phase, phase_after(party->phase), RELEASE);
+    return core_arrive(waiter, party->phaser, 1, 0, party);
 }
 
-/* Signals for a signal-wait party that has not, with whatever its seat offers, and then waits if
- * asked to. Returns as phaser_signal() or phaser_wait(). */
-int party_signal(phaser_party_t *party, bool then_wait);
+ALWAYS_INLINE helper_t party_helper(const phaser_party_t *party)
+{
+    return party->contributed && descriptor_has_chunks(party->slot->contribution.descriptor)
+               ? chunks_help
+               : NULL;
+}
 
-/* What a signal gives while the party has yet to wait for its last: that phase, or how it ended. */
-int party_signal_again(const phaser_party_t *party);
+/* Moves the party on, if `result` says that its phase has completed. Returns as phaser_wait(). */
+ALWAYS_INLINE int party_end_wait(phaser_party_t *party, int result)
+{
+    phaser_t *root = party->phaser->root;
+    if (unlikely(result < 0)) {
+        if (result != PHASER_TERMINATED)
+            return result;
+        if (party->signalled && party->contributed && core_ending(root).by_callback)
+            combine_collect(party);
+        party->out = NULL; /* it is the caller's again, even if the wait is repeated */
+        return result;
+    }
+    /* RELAXED: the advance published the flag, which stays until this party has signalled again. */
+    party->contributors = 0;
+    result = party->signalled && sys_load(&root->block->flags, RELAXED) & FLAG_COMBINE
+                 ? combine_collect(party)
+                 : 0;
+    party->signalled = false;
+    party->phase = phase_after(party->phase);
+    lead_move(root, party->slot, phase_mark(party->phase));
+    return result < 0 ? result : (int)party->phase;
+}
 
 #endif

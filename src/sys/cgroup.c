@@ -1,22 +1,25 @@
+/* Paths and lines live on the heap: the caller may have the smallest stack that a thread can. */
 #include "sys/cgroup.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Number `index` on the first line of a file. Zero if there is none, as in "max 100000". */
-static long long read_number(const char *directory, const char *name, int index)
+/* Number `index` on the first line of a group's file. Zero if there is none, as in "max 100000". */
+static long long read_number(const char *mount, const char *group, bool v2, const char *name,
+                             int index)
 {
-    char text[PATH_MAX];
-    if (snprintf(text, sizeof text, "%s/%s", directory, name) >= (int)sizeof text)
+    char *path;
+    if (asprintf(&path, "%s%s%s/%s", mount, v2 ? "" : "/cpu", group, name) < 0)
         return 0;
-    FILE *file = fopen(text, "re");
+    FILE *file = fopen(path, "re");
+    free(path);
     if (!file)
         return 0;
     long long number = 0;
+    char text[64];
     char *rest = fgets(text, sizeof text, file);
     for (int i = 0; rest && i <= index; i++)
         number = strtoll(rest, &rest, 10);
@@ -24,12 +27,12 @@ static long long read_number(const char *directory, const char *name, int index)
     return number;
 }
 
-static double group_quota(const char *directory, bool v2)
+static double group_quota(const char *mount, const char *group, bool v2)
 {
-    long long quota = read_number(directory, v2 ? "cpu.max" : "cpu.cfs_quota_us", 0);
+    long long quota = read_number(mount, group, v2, v2 ? "cpu.max" : "cpu.cfs_quota_us", 0);
     if (quota <= 0)
         return HUGE_VAL;
-    long long period = read_number(directory, v2 ? "cpu.max" : "cpu.cfs_period_us", v2 ? 1 : 0);
+    long long period = read_number(mount, group, v2, v2 ? "cpu.max" : "cpu.cfs_period_us", v2);
     return period > 0 ? (double)quota / (double)period : HUGE_VAL;
 }
 
@@ -38,12 +41,8 @@ static double group_quota(const char *directory, bool v2)
 static double tighten(double tightest, const char *mount, char *group, bool v2)
 {
     for (;;) {
-        char directory[PATH_MAX];
-        if (snprintf(directory, sizeof directory, "%s%s%s", mount, v2 ? "" : "/cpu", group) <
-            (int)sizeof directory) {
-            double quota = group_quota(directory, v2);
-            tightest = quota < tightest ? quota : tightest;
-        }
+        double quota = group_quota(mount, group, v2);
+        tightest = quota < tightest ? quota : tightest;
         char *last = strrchr(group, '/');
         if (!last)
             return tightest;
@@ -65,8 +64,8 @@ double cgroup_cpu_quota(const char *membership, const char *mount)
     FILE *file = fopen(membership, "re");
     if (!file)
         return tightest;
-    char line[PATH_MAX];
-    while (fgets(line, sizeof line, file)) {
+    char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, file) > 0;) {
         /* "id:controllers:path", with no controllers for v2 */
         char *rest = line;
         strsep(&rest, ":");
@@ -77,6 +76,7 @@ double cgroup_cpu_quota(const char *membership, const char *mount)
         if (v2 || lists_cpu(controllers))
             tightest = tighten(tightest, mount, strsep(&rest, "\n"), v2);
     }
+    free(line);
     (void)fclose(file);
     return tightest;
 }

@@ -11,4 +11,15 @@
 
 int64_t sys_now_ns(void);
 
+static inline int64_t earlier_of(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Saturates at NEVER. */
+static inline int64_t time_after(int64_t time, int64_t duration)
+{
+    return duration > NEVER - time ? NEVER : time + duration;
+}
+
 #endif

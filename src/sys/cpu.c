@@ -10,18 +10,24 @@ enum {
     MASK_WORDS = 8192 / __CHAR_BIT__ / sizeof(long)
 }; /* for the most CPUs that Linux supports */
 
-unsigned sys_cpu_count(void)
+static _Atomic unsigned cpus_seen; /* RELAXED, like the masks: a hint */
+
+void sys_cpu_note_thread(void)
 {
     static _Atomic unsigned long seen[MASK_WORDS];
     unsigned long mask[MASK_WORDS] = {0};
     pthread_getaffinity_np(pthread_self(), sizeof mask, (cpu_set_t *)mask);
-    int count = 0;
     for (size_t i = 0; i < MASK_WORDS; i++) {
-        if (mask[i])
-            sys_or(&seen[i], mask[i], RELAXED);
-        count += __builtin_popcountl(sys_load(&seen[i], RELAXED));
+        if (mask[i] & ~sys_load(&seen[i], RELAXED)) {
+            unsigned long added = mask[i] & ~sys_or(&seen[i], mask[i], RELAXED);
+            sys_add(&cpus_seen, (unsigned)__builtin_popcountl(added), RELAXED);
+        }
     }
-    return (unsigned)count;
+}
+
+unsigned sys_cpu_count(void)
+{
+    return sys_load(&cpus_seen, RELAXED);
 }
 
 double sys_cpu_quota(void)

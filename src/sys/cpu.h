@@ -40,8 +40,9 @@ static inline void sys_cpu_prefetch_to_write(const void *address)
 #endif
 }
 
-/* The CPUs in the affinity masks of all threads that have asked, since each may be pinned to one.
+/* The number of CPUs in the affinity masks of all noted threads, since each may be pinned to one.
  */
+void sys_cpu_note_thread(void);
 unsigned sys_cpu_count(void);
 
 /* The CPU time that the process's cgroups allow, in CPUs; infinity if they set no quota. */

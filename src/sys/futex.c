@@ -30,3 +30,9 @@ void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
 {
     futex(word, FUTEX_WAKE_BITSET, shared, INT_MAX, groups, NULL);
 }
+
+void sys_nap(int64_t deadline_ns)
+{
+    _Atomic uint32_t nobody_wakes = 0;
+    sys_futex_wait(&nobody_wakes, 0, 1, deadline_ns, false);
+}

@@ -1,4 +1,4 @@
-/* Sleeping on a word. Neither call changes errno or is a cancellation point. */
+/* Sleeping on a word. No call changes errno or is a cancellation point. */
 #ifndef SYS_FUTEX_H
 #define SYS_FUTEX_H
 
@@ -11,5 +11,8 @@
 void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, int64_t deadline_ns,
                     bool shared);
 void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared);
+
+/* Sleeps until the monotonic deadline or a signal. Nobody wakes it. */
+void sys_nap(int64_t deadline_ns);
 
 #endif

@@ -1,26 +1,21 @@
+/* RELAXED: a thread only asks whether the holder is itself. */
 #include "sys/lock.h"
 
-#include <errno.h>
+#include "sys/atomic.h"
 
-void sys_lock_share(struct sys_lock *lock)
+void sys_lock(struct sys_lock *lock)
 {
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-    pthread_mutex_init(&lock->mutex, &attributes);
-    pthread_mutexattr_destroy(&attributes);
-}
-
-bool sys_lock(struct sys_lock *lock)
-{
-    if (pthread_mutex_lock(&lock->mutex) != EOWNERDEAD)
-        return false;
-    pthread_mutex_consistent(&lock->mutex);
-    return true;
+    pthread_mutex_lock(&lock->mutex);
+    sys_store(&lock->holder, pthread_self(), RELAXED);
 }
 
 void sys_unlock(struct sys_lock *lock)
 {
+    sys_store(&lock->holder, 0, RELAXED);
     pthread_mutex_unlock(&lock->mutex);
+}
+
+bool sys_lock_is_held(const struct sys_lock *lock)
+{
+    return pthread_equal(sys_load(&lock->holder, RELAXED), pthread_self());
 }

@@ -1,5 +1,4 @@
-/* A mutex, for bookkeeping off the path of a phase. A zeroed one is ready for use in one process.
- */
+/* A mutex within one process, for bookkeeping off the path of a phase. A zeroed one is ready. */
 #ifndef SYS_LOCK_H
 #define SYS_LOCK_H
 
@@ -8,13 +7,13 @@
 
 struct sys_lock {
     pthread_mutex_t mutex;
+    _Atomic pthread_t holder; /* for assertions */
 };
 
-/* Makes the lock work between processes, and survive the death of its holder. */
-void sys_lock_share(struct sys_lock *lock);
-
-/* Returns true if the last holder died with it, so that what it guards may be half changed. */
-bool sys_lock(struct sys_lock *lock);
+void sys_lock(struct sys_lock *lock);
 void sys_unlock(struct sys_lock *lock);
+
+/* Whether the calling thread holds it. */
+bool sys_lock_is_held(const struct sys_lock *lock);
 
 #endif

@@ -4,18 +4,14 @@
 
 void jump_to_phase(phaser_t *root, int phase)
 {
-    state_t state = atomic_load(&root->block->state);
-    atomic_store(&root->block->state, state_start((uint32_t)phase, state_parties(state)));
-}
-
-static bool is_armed(const struct gate *gate)
-{
-    return atomic_load(&gate->word) & 1;
+    _Atomic state_t *word;
+    state_t state = block_locate(root->block, &word, ACQUIRE);
+    atomic_store(word, state_start((uint32_t)phase, state_parties(state)));
 }
 
 bool has_slept(const phaser_t *p, int phase)
 {
-    return is_armed(&p->root_block->parity[phase & 1]);
+    return eventcount_has_sleepers(&p->root_block->parity[phase & 1]);
 }
 
 void wait_for_sleeper(const phaser_t *p, int phase)
@@ -25,16 +21,18 @@ void wait_for_sleeper(const phaser_t *p, int phase)
 
 void wait_for_held_signal(const phaser_t *p)
 {
-    WAIT_UNTIL(is_armed(&p->root_block->side));
+    WAIT_UNTIL(eventcount_has_sleepers(&p->root_block->side));
 }
 
 static int walk_stack(const phaser_t *p, int phase, bool sleepers_only)
 {
     int count = 0;
-    for (const node_t *node = atomic_load(&p->root->stacks[phase & 1].top); node;
-         node = atomic_load(&node->below))
-        count += !sleepers_only ||
-                 (is_armed(&node->gate) && !(atomic_load(&node->status) & NODE_WITHDRAWN));
+    for (const struct stack_link *link = stack_top(&p->root->stacks[phase & 1].nodes, NULL); link;
+         link = stack_below(link, NULL)) {
+        const node_t *node = container_of(link, node_t, link);
+        count += !sleepers_only || (eventcount_has_sleepers(&node->event) &&
+                                    !(atomic_load(&node->status) & NODE_WITHDRAWN));
+    }
     return count;
 }
 
@@ -61,10 +59,10 @@ struct outline outline_of(const phaser_t *root) /* NOLINT(misc-no-recursion): sh
 
 phaser_wait_policy_t policy_of(const phaser_t *p)
 {
-    return p->style.policy;
+    return p->config.policy;
 }
 
 int64_t spin_of(const phaser_t *p)
 {
-    return p->style.spin_ns;
+    return p->config.spin_ns;
 }

@@ -6,8 +6,8 @@ phaser_strict(spy)
 target_include_directories(spy PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(spy PRIVATE test_support)
 
-set(wrapped posix_memalign sys_free sys_futex_wait sys_futex_wake sched_yield sched_getcpu
-            sys_cpu_count sys_now_ns cgroup_cpu_quota)
+set(wrapped posix_memalign sys_free sys_futex_wait sys_futex_wake sys_nap sched_yield
+            sched_getcpu sys_cpu_count sys_now_ns cgroup_cpu_quota)
 list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")
 add_library(spied INTERFACE)
 target_sources(spied INTERFACE $<TARGET_OBJECTS:spy> $<TARGET_OBJECTS:phaser_objects>)

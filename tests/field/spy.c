@@ -23,6 +23,7 @@ WRAPS(posix_memalign);
 WRAPS(sys_free);
 WRAPS(sys_futex_wait);
 WRAPS(sys_futex_wake);
+WRAPS(sys_nap);
 WRAPS(sched_yield);
 WRAPS(sched_getcpu);
 WRAPS(sys_cpu_count);
@@ -64,6 +65,13 @@ void __wrap_sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t g
     pass(HOLD_BEFORE_SLEEP);
     __real_sys_futex_wait(word, expected, groups, deadline_ns, shared);
     pass(HOLD_AFTER_SLEEP);
+}
+
+void __wrap_sys_nap(int64_t deadline_ns)
+{
+    if (self)
+        self->sleeps++;
+    __real_sys_nap(deadline_ns);
 }
 
 void __wrap_sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)

@@ -23,7 +23,7 @@ static bool reduce(phaser_party_t **parties)
     double sums[2] = {1, 2};
     return phaser_party_set_name(parties[0], "guide") == 0 &&
            phaser_contribute(parties[0], sums, sums, 1, PHASER_DOUBLE, PHASER_SUM) == 0 &&
-           phaser_signal(parties[1]) == 0 &&
+           phaser_abstain(parties[1]) == 0 &&
            phaser_allreduce(parties[2], sums + 1, sums + 1, 1, PHASER_DOUBLE, PHASER_SUM) == 1 &&
            phaser_wait(parties[0]) == 1 && sums[0] == 3 && sums[1] == 3;
 }

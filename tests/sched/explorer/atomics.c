@@ -3,7 +3,8 @@
  * Each word keeps its writes. A load may return any that coherence allows: none older than one that
  * was written or read before it, in happens-before order. A SEQ_CST load also returns none older
  * than one that a SEQ_CST operation has written or read. Only an acquire that reads from a release
- * sequence adds to happens-before, so SEQ_CST on one word says nothing about another. */
+ * sequence adds to happens-before, so SEQ_CST on one word says nothing about another. Writes become
+ * visible in time, so a thread that has napped reads none older than its nap. */
 #include "explorer/explorer.h"
 
 #include <inttypes.h>
@@ -14,6 +15,7 @@ enum { MOST_WRITES = 1 << 16, MOST_STALE = 4 /* older writes that a load may cho
 struct history {
     struct history *older;
     uint64_t value;
+    uint32_t step;          /* at which it was written */
     struct clock released;  /* what an acquire of it learns */
     uint32_t seen[THREADS]; /* the step at which each thread first wrote or read it, or 0 */
     bool sequential;        /* a SEQ_CST operation has written or read it */
@@ -33,7 +35,7 @@ static struct history *add_write(struct history **latest, struct history *older,
     if (write_count == MOST_WRITES)
         fail(NULL, "livelock: %d atomic writes were not enough", MOST_WRITES);
     *latest = &writes[write_count++];
-    **latest = (struct history){.older = older, .value = value};
+    **latest = (struct history){.older = older, .value = value, .step = execution.step};
     return *latest;
 }
 
@@ -43,7 +45,8 @@ static bool hides_older(const struct history *write, memory_order order)
     for (int id = 0; id < THREADS; id++)
         if (write->seen[id] && write->seen[id] <= clock->of[id])
             return true;
-    return order == SEQ_CST && write->sequential;
+    return (order == SEQ_CST && write->sequential) ||
+           write->step < execution.napped_until[machine.current->id];
 }
 
 /* What a load returns without a deviation. A thread that has read a stale value goes on reading it

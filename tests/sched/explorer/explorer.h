@@ -39,6 +39,7 @@ extern struct execution {
     /* The current thread is repeating a round of a spin and has learned nothing. Stopping it here
      * would give the same executions as stopping it in the first round. */
     bool repeating;
+    uint32_t napped_until[THREADS]; /* the step at which each thread's last nap ended */
 } execution;
 
 void execute(const struct scenario *scenario);

@@ -89,6 +89,11 @@ void fail(const void *code, const char *format, ...)
     _exit(EXIT_FAILURE);
 }
 
+void driver_assert_failed(const char *file, int line, const char *condition)
+{
+    fail(NULL, "broken invariant: %s:%d: %s", basename(file), line, condition);
+}
+
 void check_failed(const char *file, int line, const char *condition)
 {
     fail(NULL, "wrong result: %s:%d: %s", basename(file), line, condition);

@@ -49,6 +49,8 @@ static void end_sleep(struct thread *sleeper, bool timed_out)
 {
     if (timed_out && run.now_ns < sleeper->deadline_ns)
         run.now_ns = sleeper->deadline_ns;
+    if (!sleeper->waits_for)
+        execution.napped_until[sleeper->id] = execution.step;
     sleeper->status = RUNNABLE;
     trace(NULL, "thread %u %s", sleeper->id, timed_out ? "times out" : "wakes for no reason");
 }
@@ -87,9 +89,10 @@ static struct thread *await_timer(void)
     unsigned sleepers = gather(threads, ASLEEP, 0);
     for (unsigned i = 0; i < sleepers; i++) {
         struct thread *t = threads[i];
-        if (machine_peek(t->waits_for, sizeof t->expected) != t->expected)
+        if (t->waits_for && machine_peek(t->waits_for, sizeof t->expected) != t->expected)
             fail(NULL, "lost wake-up: thread %u sleeps on a word that has changed", t->id);
-        if (run.relies_on_timers[t->id] && t->deadline_ns < (first ? first->deadline_ns : NEVER))
+        bool may_time_out = !t->waits_for || run.relies_on_timers[t->id];
+        if (may_time_out && t->deadline_ns < (first ? first->deadline_ns : NEVER))
             first = t;
     }
     if (first)

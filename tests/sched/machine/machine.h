@@ -18,13 +18,12 @@ struct thread {
     unsigned id;
     unsigned cpu;
     enum status status;
-    const void *waits_for; /* if BLOCKED, any address; if ASLEEP, a futex word */
+    const void *waits_for; /* if BLOCKED, any address; if ASLEEP, a futex word, or NULL in a nap */
     uint32_t expected;     /* this and the next two are the futex call's arguments */
     uint32_t groups;
     int64_t deadline_ns;
     void (*function)(int argument);
     int argument;
-    void (*exit_hook)(void);
     char *locals;
     unsigned read_depth;    /* of RCU sections */
     unsigned sections_done; /* outermost ones */
@@ -91,6 +90,7 @@ void driver_plain(const void *address, size_t size, bool write, const void *code
 void driver_call(const char *name, const void *address, const void *code); /* about to be made */
 void driver_stopped(void);                /* the current thread is no longer RUNNABLE */
 void driver_woken(struct thread *thread); /* the current thread has made it RUNNABLE */
+_Noreturn void driver_assert_failed(const char *file, int line, const char *condition);
 
 #define CALLER __builtin_return_address(0)
 

@@ -1,6 +1,7 @@
 /* The functions of src/sys/, on the virtual machine. Each gives no more ordering than its contract
  * promises. The futex gives none. */
 #include "machine/machine.h"
+#include "sys/assert.h"
 #include "sys/futex.h"
 #include "sys/io.h"
 #include "sys/life.h"
@@ -35,6 +36,21 @@ void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, 
     driver_stopped();
 }
 
+void sys_assert_failed(const char *file, int line, const char *condition)
+{
+    driver_assert_failed(file, line, condition);
+}
+
+void sys_nap(int64_t deadline_ns)
+{
+    driver_call("nap", NULL, CALLER);
+    struct thread *self = machine.current;
+    self->status = ASLEEP;
+    self->waits_for = NULL;
+    self->deadline_ns = deadline_ns;
+    driver_stopped();
+}
+
 void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
 {
     (void)shared;
@@ -60,22 +76,23 @@ static void give(void *word)
     machine_unblock(word);
 }
 
-void sys_lock_share(struct sys_lock *lock)
-{
-    (void)lock;
-}
-
-bool sys_lock(struct sys_lock *lock)
+void sys_lock(struct sys_lock *lock)
 {
     driver_call("lock", lock, CALLER);
     take(lock);
-    return false;
+    lock->holder = machine.current->id + 1;
+}
+
+bool sys_lock_is_held(const struct sys_lock *lock)
+{
+    return lock->holder == machine.current->id + 1;
 }
 
 /* A thread that is stopped just before this differs from one stopped just after only in holding
  * others up, so the driver is not asked. */
 void sys_unlock(struct sys_lock *lock)
 {
+    lock->holder = 0;
     give(lock);
 }
 
@@ -92,15 +109,17 @@ void sys_once(struct sys_once *once, void (*function)(void))
         machine_block(once);
 }
 
-void sys_rcu_read_lock(void)
+bool sys_rcu_read_lock(void)
 {
     driver_call("RCU read lock", NULL, CALLER);
     machine.current->read_depth++;
     on_word(LOAD, &machine.grace[0], 0, ACQUIRE);
+    return true;
 }
 
-void sys_rcu_read_unlock(void)
+void sys_rcu_read_unlock(bool token)
 {
+    (void)token;
     struct thread *self = machine.current;
     on_word(ADD, &machine.grace[1], 1, RELEASE);
     if (--self->read_depth == 0) {
@@ -109,7 +128,7 @@ void sys_rcu_read_unlock(void)
     }
 }
 
-void sys_rcu_synchronize(void)
+bool sys_rcu_synchronize(void)
 {
     driver_call("RCU grace period", NULL, CALLER);
     machine.grace_periods++;
@@ -122,12 +141,17 @@ void sys_rcu_synchronize(void)
         while (machine_threads[i].sections_done < needed[i])
             machine_block(&machine_threads[i].sections_done);
     on_word(LOAD, &machine.grace[1], 0, ACQUIRE);
+    return true;
 }
+
+void sys_rcu_after_fork(void) {}
 
 unsigned sys_cpu_current(void)
 {
     return machine.current->cpu;
 }
+
+void sys_cpu_note_thread(void) {}
 
 unsigned sys_cpu_count(void)
 {
@@ -157,12 +181,6 @@ int sys_own_process_id(void)
 void sys_on_process_exit(void (*function)(void))
 {
     (void)function;
-}
-
-bool sys_on_thread_exit(void (*function)(void))
-{
-    machine.current->exit_hook = function;
-    return true;
 }
 
 void sys_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))

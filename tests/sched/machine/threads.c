@@ -34,8 +34,6 @@ static void serve(void)
         self->locals =
             sys_alloc((size_t)(__stop_machine_locals - __start_machine_locals), LOCALS_ALIGNMENT);
         self->function(self->argument);
-        if (self->exit_hook)
-            self->exit_hook();
         sys_free(self->locals);
         self->status = FINISHED;
         machine_unblock(self);

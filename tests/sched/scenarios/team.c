@@ -2,6 +2,7 @@
 #include "scenarios/team.h"
 
 #include "core/object.h"
+#include "sys/rcu.h"
 
 struct team team;
 
@@ -21,7 +22,7 @@ void team_create_empty(int size, enum shape shape, phaser_options_t options)
     team.size = size;
     team.first_phase = LAST_PHASE;
     always(phaser_create(&team.root, 0, &options) == 0);
-    sys_store(&team.root->block->state, state_start(LAST_PHASE, 0), RELAXED);
+    block_init(team.root->block, state_start(LAST_PHASE, 0));
     phaser_t *child = shape == TIERED ? team_add_child(team.root, 0) : team.root;
     for (int member = 0; member < size; member++)
         team.at[member] = member < size - 1 ? child : team.root;
@@ -110,5 +111,8 @@ void only_arrive(int member)
 
 size_t count_notices(int round)
 {
-    return stack_count_notices(&team.root->stacks[phase_of(round) & 1]);
+    bool section = sys_rcu_read_lock();
+    size_t count = node_stack_count_notices(&team.root->stacks[phase_of(round) & 1]);
+    sys_rcu_read_unlock(section);
+    return count;
 }

@@ -1,0 +1,103 @@
+/* The calls that arrive for anonymous parties, wait for a phase, and end a tree. */
+#include "core/await.h"
+#include "shared/change.h"
+
+ALWAYS_INLINE struct arrival arrive(struct waiter *waiter, phaser_t *p, unsigned count,
+                                    unsigned how)
+{
+    CHANGE(change, p);
+    int refusal = how & ARRIVE_LEAVING ? change_begin(&change, waiter)
+                                       : change_begin_arrival(&change, waiter);
+    if (unlikely(refusal < 0))
+        return (struct arrival){.phase = refusal};
+    return core_arrive(waiter, p, count, how | ARRIVE_ANONYMOUS, NULL);
+}
+
+ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *elected)
+{
+    CALL_ON(waiter, p);
+    struct arrival arrival = arrive(waiter, p, 1, elected ? ARRIVE_CANDIDATE : 0);
+    int result = arrival.phase;
+    if (likely(result >= 0))
+        result = core_await_arrival(waiter, p, ARRIVE_ANONYMOUS, arrival, NULL);
+    if (elected)
+        *elected = arrival.phase >= 0 && core_is_elected(p, arrival);
+    return result < 0 ? result : (int)phase_after((uint32_t)arrival.phase);
+}
+
+int phaser_arrive_and_await(phaser_t *p)
+{
+    return p ? arrive_and_await(p, NULL) : PHASER_INVALID;
+}
+
+int phaser_arrive_and_elect(phaser_t *p, bool *elected)
+{
+    return p && elected ? arrive_and_await(p, elected) : PHASER_INVALID;
+}
+
+int phaser_bulk_arrive(phaser_t *p, int parties)
+{
+    if (!p || parties < 1)
+        return PHASER_INVALID;
+    CALL_ON(waiter, p);
+    return arrive(waiter, p, (unsigned)parties, 0).phase;
+}
+
+int phaser_arrive(phaser_t *p)
+{
+    return phaser_bulk_arrive(p, 1);
+}
+
+int phaser_arrive_and_deregister(phaser_t *p)
+{
+    if (!p)
+        return PHASER_INVALID;
+    CALL_ON(waiter, p);
+    return arrive(waiter, p, 1, ARRIVE_LEAVING).phase;
+}
+
+static int await_within(phaser_t *p, int phase, struct limits limits)
+{
+    if (!p)
+        return PHASER_INVALID;
+    if (phase < 0)
+        return phase;
+    CALL_ON(waiter, p);
+    return core_await(waiter, p, (uint32_t)phase, limits, NULL);
+}
+
+int phaser_await(phaser_t *p, int phase)
+{
+    return await_within(p, phase, NO_LIMITS);
+}
+
+int phaser_await_for(phaser_t *p, int phase, int64_t timeout_ns, phaser_cancel_t *cancel)
+{
+    return await_within(p, phase, limits_after(timeout_ns, cancel));
+}
+
+int phaser_await_until(phaser_t *p, int phase, const struct timespec *monotonic_deadline,
+                       phaser_cancel_t *cancel)
+{
+    struct limits limits;
+    if (!limits_until(&limits, monotonic_deadline, cancel))
+        return PHASER_INVALID;
+    return await_within(p, phase, limits);
+}
+
+int phaser_terminate_with(phaser_t *p, int code)
+{
+    if (!p)
+        return PHASER_INVALID;
+    CALL_ON(waiter, p);
+    struct ending ending = ENDING(PHASER_REASON_REQUESTED);
+    ending.code = code;
+    ending.by_callback = core_in_on_advance(p);
+    core_terminate(waiter, p->root, ending);
+    return 0;
+}
+
+int phaser_terminate(phaser_t *p)
+{
+    return phaser_terminate_with(p, 0);
+}

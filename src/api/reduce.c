@@ -1,0 +1,141 @@
+/* The calls that contribute to a reduction, and read one. */
+#include "api/signal.h"
+#include "park/callback.h"
+#include "party/kernels.h"
+#include "sys/float_mode.h"
+
+struct offer {
+    const void *in;
+    void *out;
+    struct descriptor descriptor;
+    const phaser_reducer_t *reducer;
+};
+
+ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool then_wait)
+{
+    int count = offer.descriptor.count;
+    if (!party || party->mode != PHASER_SIGNAL_WAIT || count < 0 ||
+        (count > 0 && (!offer.in || (then_wait && !offer.out))))
+        return PHASER_INVALID;
+    if (offer.reducer && party->phaser->attachment)
+        return PHASER_UNSUPPORTED;
+    if (unlikely(party->signalled))
+        return signal_again(party) < 0 ? signal_again(party) : PHASER_INVALID;
+    if (descriptor_is_small(offer.descriptor))
+        combine_prefetch(party);
+    CALL_ON(waiter, party->phaser);
+    int result = use_handle(waiter, party);
+    if (unlikely(result < 0))
+        return result;
+    if (offer.reducer)
+        party->slot->member.reducer = *offer.reducer;
+    combine_contribute(party, offer.descriptor, offer.in, offer.out);
+    return signal_and_wait(waiter, party, then_wait);
+}
+
+ALWAYS_INLINE int contribute_built_in(phaser_party_t *party, const void *in, void *out, int count,
+                                      phaser_type_t type, phaser_op_t op, bool then_wait)
+{
+    if (!kernel_for(type, op))
+        return PHASER_INVALID;
+    struct descriptor descriptor = {count, (uint16_t)type_size(type), (uint8_t)type, (uint8_t)op};
+    return contribute(party, (struct offer){in, out, descriptor, NULL}, then_wait);
+}
+
+static int contribute_with(phaser_party_t *party, const void *in, void *out, int count,
+                           const phaser_reducer_t *reducer, bool then_wait)
+{
+    if (!reducer || !reducer->combine || reducer->size == 0 || reducer->size > UINT16_MAX)
+        return PHASER_INVALID;
+    struct descriptor descriptor = {.count = count, .size = (uint16_t)reducer->size, .op = OP_USER};
+    return contribute(party, (struct offer){in, out, descriptor, reducer}, then_wait);
+}
+
+int phaser_allreduce(phaser_party_t *party, const void *in, void *out, int count,
+                     phaser_type_t type, phaser_op_t op)
+{
+    return contribute_built_in(party, in, out, count, type, op, true);
+}
+
+int phaser_contribute(phaser_party_t *party, const void *in, void *out, int count,
+                      phaser_type_t type, phaser_op_t op)
+{
+    return contribute_built_in(party, in, out, count, type, op, false);
+}
+
+int phaser_allreduce_with(phaser_party_t *party, const void *in, void *out, int count,
+                          const phaser_reducer_t *reducer)
+{
+    return contribute_with(party, in, out, count, reducer, true);
+}
+
+int phaser_contribute_with(phaser_party_t *party, const void *in, void *out, int count,
+                           const phaser_reducer_t *reducer)
+{
+    return contribute_with(party, in, out, count, reducer, false);
+}
+
+int phaser_abstain(phaser_party_t *party)
+{
+    return contribute(party, (struct offer){.descriptor = ABSTENTION}, false);
+}
+
+int phaser_contributors(const phaser_party_t *party)
+{
+    return party ? (int)party->contributors : PHASER_INVALID;
+}
+
+/* To be wrong about a callback that was left by a jump does no harm: its phase never ends. */
+static bool is_in_on_advance(const phaser_t *p)
+{
+    return callback_seems_advancing(p->root) || core_in_on_advance(p);
+}
+
+/* RELAXED, here and below: this thread has closed the root, and has combined if it had to. */
+static struct descriptor result_of(const phaser_t *p)
+{
+    bool combined = sys_load(&p->root_block->flags, RELAXED) & FLAG_COMBINE;
+    return combined ? member_contribution(&table_of(p->root)->branch)->descriptor
+                    : (struct descriptor){0};
+}
+
+int phaser_reduction(const phaser_t *p, const void **data)
+{
+    if (!p || !data || !is_in_on_advance(p))
+        return PHASER_INVALID;
+    struct descriptor total = result_of(p);
+    if (!descriptor_is_none(total) && total.count >= 0)
+        *data = combine_result(p->root);
+    return total.count > 0 && !*data ? PHASER_NO_MEMORY : total.count;
+}
+
+int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info)
+{
+    if (!p || !info || !is_in_on_advance(p))
+        return PHASER_INVALID;
+    core_lock(p); /* the first join of all may be making the table */
+    const struct party_table *table = p->root->party_state ? table_of(p->root) : NULL;
+    core_unlock(p);
+    struct descriptor total = result_of(p);
+    struct turnout turnout = table ? table->branch.turnout : (struct turnout){0};
+    uint32_t reducers = table ? sys_load(&table->reducers, RELAXED) : 0;
+    *info = (phaser_reduction_info_t){
+        .contributors = (int)turnout.contributors,
+        .abstainers = (int)turnout.abstainers,
+        .signallers = (int)(reducers - turnout.contributors - turnout.abstainers),
+        .size = total.count < 0 ? 0 : total.size,
+        .type = (phaser_type_t)total.type,
+        .op = (phaser_op_t)(total.op == OP_USER ? 0 : total.op),
+    };
+    return total.count;
+}
+
+int phaser_combine(void *total, const void *next, int count, phaser_type_t type, phaser_op_t op)
+{
+    kernel_t kernel = kernel_for(type, op);
+    if (!kernel || count < 0 || (count > 0 && (!total || !next)))
+        return PHASER_INVALID;
+    SYS_DEFAULT_FLOAT_MODE;
+    kernel(total, total, next, (size_t)count);
+    return (int)type_size(type);
+}

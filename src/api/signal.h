@@ -1,0 +1,48 @@
+/* What the calls on a handle share. */
+#ifndef API_SIGNAL_H
+#define API_SIGNAL_H
+
+#include "party/signal.h"
+#include "shared/change.h"
+#include "shared/slots.h"
+
+/* Comes before any use of a handle's slot, and records who is using it. Returns 0, or an error for
+ * a handle that fork() has copied and that cannot be used here. */
+ALWAYS_INLINE int use_handle(const struct waiter *waiter, phaser_party_t *party)
+{
+    if (unlikely(party->phaser->attachment) && !slots_is_ours(party)) {
+        int result = slots_claim(party);
+        if (result < 0)
+            return result;
+    }
+    sys_store(&party->slot->thread_id, waiter_thread(waiter), RELAXED); /* for reports */
+    return 0;
+}
+
+ALWAYS_INLINE struct arrival arrive_by_handle(struct waiter *waiter, phaser_party_t *party)
+{
+    CHANGE(change, party->phaser);
+    int refusal = change_begin_arrival(&change, waiter);
+    return unlikely(refusal < 0) ? (struct arrival){.phase = refusal} : party_arrive(waiter, party);
+}
+
+/* Signals for a signal-wait party that has not, with whatever its slot holds, and then waits if
+ * asked to. Returns as phaser_signal() or phaser_wait(). */
+ALWAYS_INLINE int signal_and_wait(struct waiter *waiter, phaser_party_t *party, bool then_wait)
+{
+    struct arrival arrival = arrive_by_handle(waiter, party);
+    party->signalled = arrival.phase >= 0;
+    if (!then_wait || unlikely(arrival.phase < 0))
+        return arrival.phase;
+    return party_end_wait(
+        party, core_await_arrival(waiter, party->phaser, 0, arrival, party_helper(party)));
+}
+
+/* What a signal gives while the party has yet to wait for its last: that phase, or how it ended. */
+static inline int signal_again(const phaser_party_t *party)
+{
+    const phaser_t *p = party->phaser;
+    return state_cut_short(core_root_state(p), party->phase) ? core_end_code(p) : (int)party->phase;
+}
+
+#endif

@@ -1,0 +1,104 @@
+/* Answers "is a party that has not arrived waiting for my CPU?"
+ *
+ * Each CPU tallies the arrivals made on it. As many are expected in this phase as came in the last,
+ * and those still missing are due. A record is written only from its own CPU, so it stays in that
+ * CPU's cache and needs no locked instruction. Preemption, migration or a shared lane can spoil a
+ * tally, which costs time for one phase and never correctness: every access here is RELAXED. */
+#ifndef PARK_CPU_LOAD_H
+#define PARK_CPU_LOAD_H
+
+#include "sys/atomic.h"
+#include "sys/compiler.h"
+#include "sys/cpu.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    LOAD_CPUS = 512, /* higher CPUs share records; a power of two */
+    LOAD_LANES = 11  /* trees tallied at once: what fits in a record */
+};
+
+enum cpu_load {
+    LOAD_UNKNOWN, /* the CPU had no arrivals in the phase before */
+    LOAD_ALONE,   /* it serves one party, which has arrived */
+    LOAD_ARRIVED, /* it serves several, and all have arrived */
+    LOAD_DUE      /* one is still due, or parties are moving in */
+};
+
+struct cpu_record {
+    _Alignas(CACHE_SPAN) _Atomic uint64_t tally[LOAD_LANES]; /* key:32, expected:16, arrived:16 */
+    _Atomic uint64_t last_waiter;   /* the last thread to wait here; see load_note_wait() */
+    _Atomic int64_t handed_over_ns; /* when a waiter last gave way on this CPU */
+    _Atomic int64_t stalled_ns;     /* when it was last seen to have been lost for a time slice */
+    _Atomic int64_t no_yield_until_ns; /* sleep instead of yielding until then */
+    _Atomic int64_t back_off_ns;       /* how long that period is */
+};
+
+/* One tree's view of a table of LOAD_CPUS records. */
+struct load_table {
+    struct cpu_record *cpus;
+    uint32_t lane;
+    uint32_t salt; /* tells apart trees that share a lane */
+};
+
+extern struct cpu_record process_cpus[LOAD_CPUS];
+
+/* A view of the process's own table, on the next lane in turn. */
+struct load_table load_table_of_process(void);
+
+static inline struct cpu_record *load_record(const struct load_table *table, unsigned cpu)
+{
+    return &table->cpus[cpu % LOAD_CPUS];
+}
+
+/* The tally as of `phase`, whichever phase it was last written in. */
+static inline uint64_t load_tally(const struct load_table *table, unsigned cpu, uint32_t phase)
+{
+    uint64_t tally = sys_load(&load_record(table, cpu)->tally[table->lane], RELAXED);
+    uint32_t key = table->salt + phase;
+    uint32_t age = key - (uint32_t)(tally >> 32);
+    if (age == 0)
+        return tally;
+    return (uint64_t)key << 32 | (age == 1 ? (uint32_t)tally << 16 : 0);
+}
+
+/* For a party that stays. One that leaves seems due for the rest of the phase, which is the cheaper
+ * mistake. */
+static inline void load_note_arrival(const struct load_table *table, uint32_t phase)
+{
+    unsigned cpu = sys_cpu_current();
+    uint64_t tally = load_tally(table, cpu, phase);
+    sys_store(&load_record(table, cpu)->tally[table->lane], tally + 1, RELAXED);
+}
+
+static inline enum cpu_load load_on(const struct load_table *table, unsigned cpu, uint32_t phase)
+{
+    uint64_t tally = load_tally(table, cpu, phase);
+    unsigned expected = (uint16_t)(tally >> 16);
+    unsigned arrived = (uint16_t)tally;
+    if (arrived == expected && expected > 0)
+        return expected == 1 ? LOAD_ALONE : LOAD_ARRIVED;
+    return expected == 0 && arrived <= 1 ? LOAD_UNKNOWN : LOAD_DUE;
+}
+
+/* `last_waiter` is a thread's token, which is any aligned address of its own, plus a score. */
+enum { LOAD_SCORE_MASK = 7 };
+
+/* Whether no other thread has waited on `cpu` lately. */
+static inline bool load_is_only_waiter(const struct load_table *table, unsigned cpu,
+                                       const void *thread)
+{
+    return sys_load(&load_record(table, cpu)->last_waiter, RELAXED) == (uintptr_t)thread;
+}
+
+/* Notes a wait on `cpu`, and returns whether threads keep taking turns there. That shows those whom
+ * no tally of this tree does: other teams, and parties that only wait. */
+bool load_note_wait(const struct load_table *table, unsigned cpu, const void *thread);
+
+/* These enclose a yield. The first returns false if yields have lately lost the CPU to a foreign
+ * task, which keeps it for a whole time slice. */
+bool load_begin_yield(struct cpu_record *record, int64_t now);
+void load_end_yield(struct cpu_record *record, unsigned cpu);
+
+#endif

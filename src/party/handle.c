@@ -1,0 +1,67 @@
+#include "party/handle.h"
+
+#include "core/lifetime.h"
+#include "party/lead.h"
+#include "sys/memory.h"
+
+void handle_keep(struct waiter *waiter, phaser_party_t *party)
+{
+    sys_store(&party->slot->thread_id, waiter_thread(waiter), RELAXED); /* for reports */
+    core_lock(party->phaser);
+    list_append(&party->phaser->owner->party_state->handles, &party->link);
+    core_unlock(party->phaser);
+}
+
+int handle_start(struct waiter *waiter, phaser_party_t *party, uint32_t phase)
+{
+    phaser_t *root = party->phaser->root;
+    party->phase = phase;
+    handle_keep(waiter, party);
+    slot_activate(root, party->slot, party->mode, phase);
+    if (party->mode == PHASER_WAIT_ONLY) {
+        /* SEQ_CST: max_lead may have overlooked the new position, but not beyond this phase. */
+        party->phase = state_phase(block_load(root->block, SEQ_CST));
+        sys_store(&party->slot->joined, party->phase, RELAXED);
+        lead_move(root, party->slot, phase_mark(party->phase));
+    }
+    return (int)party->phase;
+}
+
+void handle_free(phaser_party_t *party)
+{
+    core_lock(party->phaser);
+    core_emit(party->phaser, .kind = EVENT_HANDLE_FREED, .party = party);
+    list_remove(&party->link);
+    core_unlock(party->phaser);
+    sys_free(party);
+}
+
+phaser_party_t *handle_of(const phaser_t *p)
+{
+    core_lock(p); /* a join on a descendant may be giving `p` its party_state */
+    const struct link *handles = p->party_state ? &p->party_state->handles : NULL;
+    struct link *first = handles && !list_empty(handles) ? list_next(handles) : NULL;
+    core_unlock(p);
+    return first ? container_of(first, phaser_party_t, link) : NULL;
+}
+
+bool handle_stop_waiting(phaser_t *root, struct slot *slot)
+{
+    lead_move(root, slot, 0);
+    if (slot_can_signal(slot))
+        return true;
+    slot_release(root, slot);
+    return false;
+}
+
+void handle_abandon(struct waiter *waiter, phaser_party_t *party)
+{
+    phaser_t *root = party->phaser->root;
+    struct slot *slot = party->slot;
+    handle_free(party);
+    if (handle_stop_waiting(root, slot)) {
+        core_lock(root);
+        core_abandon(waiter, root, sys_load(&slot->next_phase, RELAXED));
+        core_unlock(root);
+    }
+}

@@ -1,0 +1,60 @@
+/* The root's `relief` word is 0, VOLUNTEERED, or a request: how long a volunteer should wait. */
+#include "party/relief.h"
+
+#include "core/await.h"
+
+#define VOLUNTEERED INT64_C(-1)
+#define LEAST_PATIENCE_NS (10 * MILLISECOND) /* a few time slices */
+
+enum { PATIENCE_IN_PHASES = 4 };
+
+/* Returns whether there was a volunteer. SEQ_CST as its condition. The swap also passes on the
+ * advance, which the volunteer then sees. */
+static bool dismiss(phaser_t *root)
+{
+    bool volunteered = sys_swap(&table_of(root)->relief, 0, SEQ_CST) == VOLUNTEERED;
+    if (volunteered)
+        eventcount_wake(&root->block->side);
+    return volunteered;
+}
+
+bool relief_take(phaser_t *root, int64_t *began_ns)
+{
+    int64_t now = sys_now_ns();
+    int64_t began = *began_ns;
+    *began_ns = now;
+    if (!began)
+        return false;
+    if (dismiss(root))
+        return true;
+    int64_t none = 0;
+    sys_cas(&table_of(root)->relief, &none, LEAST_PATIENCE_NS + PATIENCE_IN_PHASES * (now - began),
+            RELAXED, RELAXED);
+    return false;
+}
+
+void relief_end(phaser_t *root)
+{
+    dismiss(root);
+}
+
+static int poll_chosen(struct wait *wait)
+{
+    const phaser_t *root = ((const struct tree_wait *)wait)->phaser;
+    bool waits = sys_load(&table_of(root)->relief, SEQ_CST) == VOLUNTEERED;
+    return waits && !state_terminated(block_load(root->block, SEQ_CST)) ? WAIT_PENDING : 0;
+}
+
+bool relief_volunteer(struct waiter *waiter, phaser_t *root, int64_t deadline_ns)
+{
+    _Atomic int64_t *relief = &table_of(root)->relief;
+    int64_t patience_ns = sys_load(relief, RELAXED); /* a request that is missed is made again */
+    if (likely(patience_ns <= 0) || core_in_on_advance(root) ||
+        !sys_cas(relief, &patience_ns, VOLUNTEERED, RELAXED, RELAXED))
+        return false;
+    struct tree_wait self = core_side_wait(waiter, root, NULL);
+    self.wait.limits.deadline_ns = earlier_of(deadline_ns, sys_now_ns() + patience_ns);
+    if (wait_for(&self.wait, poll_chosen) < 0)
+        dismiss(root);
+    return true;
+}
