@@ -20,11 +20,11 @@ static void mark(const struct allocation *block, int state)
     memset(&units[block->start / UNIT], state, (block->size + UNIT - 1) / UNIT);
 }
 
-static struct allocation *live_block_at(uintptr_t address)
+static struct allocation *live_block_around(uintptr_t address)
 {
     size_t offset = address - (uintptr_t)heap;
     for (size_t i = 0; offset < used && i < block_count; i++)
-        if (blocks[i].start == offset && !blocks[i].accounted_for)
+        if (offset - blocks[i].start < blocks[i].size && !blocks[i].accounted_for)
             return &blocks[i];
     return NULL;
 }
@@ -52,8 +52,8 @@ void sys_free(void *memory)
 {
     if (!memory)
         return;
-    struct allocation *block = live_block_at((uintptr_t)memory);
-    if (!block)
+    struct allocation *block = live_block_around((uintptr_t)memory);
+    if (!block || memory != heap + block->start)
         fail(CALLER, "bad free: %p is not allocated", memory);
     trace(CALLER, "frees %p", memory);
     races_free(memory, block->size, CALLER);
@@ -77,7 +77,7 @@ static void follow_pointers(const char *start, const char *end)
 {
     for (uintptr_t word; start + sizeof word <= end; start += sizeof word) {
         memcpy(&word, start, sizeof word);
-        struct allocation *block = word ? live_block_at(word) : NULL;
+        struct allocation *block = word ? live_block_around(word) : NULL;
         if (block) {
             block->accounted_for = true;
             follow_pointers(heap + block->start, heap + block->start + block->size);
@@ -93,7 +93,7 @@ static const struct allocation *first_unaccounted(void)
     return NULL;
 }
 
-/* Nodes that wait for a grace period are not leaks, and the library's variables lead to them. */
+/* What waits for a grace period is no leak, and the library's variables lead to it. */
 void heap_check_leaks(void)
 {
     if (first_unaccounted())
