@@ -79,7 +79,7 @@ static bool is_suspended(const struct callers_wait *self, const struct waiter *o
     if (thread_id == waiter_thread(self->wait.waiter))
         return true;
     return self->wait.policy.slept_at_ns && thread_id && sys_thread_has_exited(thread_id) &&
-           waiter_thread(other) == thread_id;
+           waiter_still_has_thread(other, thread_id);
 }
 
 static bool examine_caller(const struct waiter *other, struct callers *inside, void *context)

@@ -109,6 +109,13 @@ static inline int waiter_thread(const struct waiter *waiter)
     return sys_load(&waiter->thread_id, RELAXED);
 }
 
+/* The same question for a thread that has exited. Nothing orders that thread's last store before
+ * a load of ours, but a CAS succeeds only on the latest value. */
+static inline bool waiter_still_has_thread(const struct waiter *waiter, int thread_id)
+{
+    return sys_cas((_Atomic int *)&waiter->thread_id, &thread_id, thread_id, RELAXED, RELAXED);
+}
+
 /* RELEASE: whoever sees this also sees the hazard pointer that it is about. */
 static inline void waiter_block_on(struct waiter *waiter, uint32_t what)
 {
