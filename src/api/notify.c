@@ -22,13 +22,11 @@ static int notify(phaser_t *p, int phase, const node_t *wanted, phaser_notice_t 
     sanitizer_release(node);
 
     /* Through the stack, another thread could take it, and fire it after we return. */
-    int result = core_present_outcome(p, (uint32_t)phase);
-    if (result != WAIT_PENDING) {
+    int result = core_present_outcome(waiter, p->root, (uint32_t)phase);
+    if (result != WAIT_PENDING)
         node_fire(waiter, node, result);
-    } else {
+    else
         node_stack_push(waiter, &p->root->stacks[phase & 1], node, core_predicate(p));
-        core_end_if_abandoned(waiter, p->root, (uint32_t)phase);
-    }
     return 0;
 }
 

@@ -23,9 +23,18 @@ int core_end_code(const phaser_t *p)
     return core_ending(p).error;
 }
 
-int core_present_outcome(const phaser_t *p, uint32_t phase)
+void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase)
 {
-    return core_outcome(p, block_load(p->root_block, SEQ_CST), phase);
+    /* SEQ_CST: a sleeper's condition; see core_abandon(). */
+    if (sys_load(&root->block->abandoned, SEQ_CST) == phase_mark(phase) &&
+        state_holds(core_root_state(root), phase))
+        core_terminate(waiter, root, ENDING(PHASER_REASON_ABANDONED));
+}
+
+int core_present_outcome(struct waiter *waiter, phaser_t *root, uint32_t phase)
+{
+    core_end_if_abandoned(waiter, root, phase);
+    return core_outcome(root, block_load(root->block, SEQ_CST), phase);
 }
 
 int core_phase(const phaser_t *p)

@@ -36,8 +36,11 @@ ALWAYS_INLINE int core_outcome(const phaser_t *p, state_t root, uint32_t phase)
     return (int)state_phase(root);
 }
 
-/* core_outcome() on the present state. SEQ_CST, as a sleeper's condition. */
-int core_present_outcome(const phaser_t *p, uint32_t phase);
+/* Terminates the tree if `phase`, for which someone waits, is current and can never complete. */
+void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase);
+
+/* That, and then core_outcome() on the present state. SEQ_CST, as a sleeper's condition. */
+int core_present_outcome(struct waiter *waiter, phaser_t *root, uint32_t phase);
 
 /* The current phase, or how the tree ended. */
 int core_phase(const phaser_t *p);
@@ -47,7 +50,7 @@ static inline struct predicate core_predicate(const phaser_t *p)
     return (struct predicate){.outcome = core_present_outcome, .root = p->root};
 }
 
-/* Wakes the waiters for `phase`. Follows the SEQ_CST write that ended it. */
+/* Wakes the waiters for `phase`. Follows the SEQ_CST write that ended or abandoned it. */
 ALWAYS_INLINE void core_release(struct waiter *waiter, phaser_t *root, uint32_t phase)
 {
     eventcount_wake(&root->block->parity[phase & 1]);

@@ -27,9 +27,6 @@ extern const work_t periodic_work[];
  * tree terminates. */
 struct tree_wait core_side_wait(struct waiter *waiter, phaser_t *p, const work_t *work);
 
-/* Terminates the tree if `phase`, for which someone waits, is current and can never complete. */
-void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase);
-
 int core_poll_phase_fully(struct tree_wait *self);
 
 ALWAYS_INLINE int core_poll_phase(struct wait *wait)

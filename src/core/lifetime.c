@@ -126,12 +126,10 @@ void core_abandon(struct waiter *waiter, phaser_t *root, uint32_t phase)
     uint32_t mark = sys_load(&block->abandoned, RELAXED);
     if (mark && phases_between(current, mark - 1) <= phases_between(current, phase))
         return;
-    /* SEQ_CST: a condition of every sleeper, and of whoever pushes a node. */
+    /* SEQ_CST: a condition of every sleeper, and of whoever puts a node on a stack. */
     sys_store(&block->abandoned, phase_mark(phase), SEQ_CST);
-    eventcount_wake(&block->parity[phase & 1]);
+    core_release(waiter, root, phase);
     eventcount_wake(&block->side);
-    if (node_stack_has_nodes(&root->stacks[phase & 1]))
-        core_end_if_abandoned(waiter, root, phase);
 }
 
 static void free_phaser(phaser_t *p)

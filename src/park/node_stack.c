@@ -34,7 +34,7 @@ static bool release_once(struct waiter *waiter, struct node_stack *stack,
             continue;
         }
         live += live < INT32_MAX / 2;
-        int result = predicate.outcome(predicate.root, node->phase);
+        int result = predicate.outcome(waiter, predicate.root, node->phase);
         if (result != WAIT_PENDING) {
             node_fire(waiter, node, result);
             continue;
@@ -52,7 +52,7 @@ void node_stack_release(struct waiter *waiter, struct node_stack *stack, struct 
     /* The advancer may have found the stack empty while we held its nodes. */
     uint32_t phase = 0;
     while (release_once(waiter, stack, predicate, &phase))
-        if (predicate.outcome(predicate.root, phase) == WAIT_PENDING)
+        if (predicate.outcome(waiter, predicate.root, phase) == WAIT_PENDING)
             return;
 }
 
@@ -62,7 +62,7 @@ void node_stack_push(struct waiter *waiter, struct node_stack *stack, node_t *no
     uint32_t phase = node->phase;
     stack_push(&stack->nodes, NULL, &node->link);
     bool sweep = sys_sub(&stack->pushes_to_sweep, 1, RELAXED) == -SWEEP_SLACK;
-    if (sweep || predicate.outcome(predicate.root, phase) != WAIT_PENDING)
+    if (sweep || predicate.outcome(waiter, predicate.root, phase) != WAIT_PENDING)
         node_stack_release(waiter, stack, predicate);
 }
 

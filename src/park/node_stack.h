@@ -17,10 +17,11 @@ struct node_stack {
     _Atomic int32_t pushes_to_sweep; /* RELAXED: a hint */
 };
 
-/* Gives the result of a wait for `phase`, or WAIT_PENDING. Its load must be SEQ_CST. */
+/* Gives the result of a wait for `phase`, or WAIT_PENDING. Its loads must be SEQ_CST. It is
+ * asked only on behalf of a live node, and may end the phase and release the stacks itself. */
 struct predicate {
-    int (*outcome)(const phaser_t *root, uint32_t phase);
-    const phaser_t *root;
+    int (*outcome)(struct waiter *waiter, phaser_t *root, uint32_t phase);
+    phaser_t *root;
 };
 
 /* The node fires once its phase has an outcome, which may be at once. */
