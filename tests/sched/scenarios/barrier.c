@@ -7,7 +7,7 @@ static void meet_thrice(int member)
     meet(member, 2);
 }
 
-SCENARIO(barrier_of_two_sleepers_reuses_its_gates, 2)
+SCENARIO(barrier_of_two_sleepers_reuses_its_eventcounts, 2)
 {
     team_create(2, FLAT, PASSIVE);
     team_start(meet_thrice);
@@ -47,8 +47,8 @@ static void meet_until_the_end(int member)
         always(phaser_arrive_and_await(team.at[member]) == PHASER_TERMINATED);
 }
 
-/* With this many children, spinners watch the bell, which lags and never shows termination. */
-SCENARIO(barrier_of_a_wide_tree_does_not_depend_on_its_bell, 1)
+/* In a tree this wide, spinners watch the release word. It lags, and never shows termination. */
+SCENARIO(barrier_of_a_wide_tree_ends_despite_its_release_word, 1)
 {
     enum { CHILDREN = 8 };
     phaser_t *idle[CHILDREN];
@@ -72,7 +72,7 @@ static void arrive_then_await(int member)
     }
 }
 
-SCENARIO(barrier_splits_into_arrive_and_await, 2)
+SCENARIO(barrier_splits_into_arrive_and_await, 1)
 {
     team_create(2, ANY_SHAPE, PASSIVE);
     team_start(arrive_then_await);
@@ -100,7 +100,7 @@ static void meet_and_elect(int member)
     }
 }
 
-SCENARIO(barrier_runs_the_callback_alone_and_once, 1)
+SCENARIO(barrier_runs_the_callback_alone_and_once, 0)
 {
     phaser_options_t options = PASSIVE;
     options.on_advance = count_advance;

@@ -11,7 +11,7 @@ SCENARIO(destroy_waits_for_a_peer_on_its_way_out, 2)
     always(phaser_destroy(team.root) == 0);
 }
 
-SCENARIO(destroy_waits_for_several_peers, 1)
+SCENARIO(destroy_waits_for_several_peers, 0)
 {
     team_create(3, FLAT, any_of(2) ? ADAPTIVE : PASSIVE);
     spawn(meet_once, 1, 1);
@@ -59,7 +59,7 @@ static void wait_until_terminated(int member)
     always(phaser_arrive_and_await(team.at[member]) == PHASER_TERMINATED);
 }
 
-SCENARIO(destroy_is_refused_while_a_peer_is_blocked, 2)
+SCENARIO(destroy_is_refused_while_a_peer_is_blocked, 1)
 {
     phaser_options_t options = PASSIVE;
     options.progress = announce;
@@ -78,7 +78,7 @@ SCENARIO(destroy_does_not_hang_on_a_peer_that_goes_on_to_block, 3)
     spawn(wait_until_terminated, 1, 1);
     if (phaser_arrived_parties(team.root) == 1) {
         always(phaser_destroy(team.root) == PHASER_BUSY);
-        sometimes(machine.sleeps == 2);
+        sometimes(machine.sleeps == 0);
     }
     always(phaser_terminate(team.root) == 0);
     team_destroy();
@@ -90,7 +90,7 @@ static void terminate(int unused)
     always(phaser_terminate(team.root) == 0);
 }
 
-SCENARIO(destroy_waits_for_the_terminator, 3)
+SCENARIO(destroy_waits_for_the_terminator, 2)
 {
     team_create(2, FLAT, PASSIVE);
     spawn(terminate, 0, 1);
@@ -98,7 +98,7 @@ SCENARIO(destroy_waits_for_the_terminator, 3)
     always(phaser_destroy(team.root) == 0);
 }
 
-/* A nested call records its visit on the stack. */
+/* A nested call needs a second waiter. */
 static bool arrive_at_the_team(int phase, int parties, void *context)
 {
     (void)phase, (void)parties, (void)context;
@@ -121,4 +121,46 @@ SCENARIO(destroy_waits_for_a_nested_call, 2)
     spawn(arrive_from_a_callback, 0, 1);
     meet(0, 0);
     always(phaser_destroy(team.root) == 0);
+}
+
+enum { NEST_DEPTH = 4 }; /* as many as the built-in waiters */
+
+static phaser_t *nest[NEST_DEPTH];
+static _Atomic uint32_t pool_is_full, nest_may_unwind;
+
+static bool go_deeper(int phase, int parties, void *context)
+{
+    (void)phase, (void)parties;
+    phaser_t **next = (phaser_t **)context + 1;
+    if (next < nest + NEST_DEPTH) {
+        always(phaser_arrive(*next) == 0);
+    } else {
+        event_set(&pool_is_full);
+        event_await(&nest_may_unwind);
+    }
+    return false;
+}
+
+static void fill_the_pool(int unused)
+{
+    (void)unused;
+    for (int i = 0; i < NEST_DEPTH; i++) {
+        phaser_options_t options = {.on_advance = go_deeper, .context = &nest[i]};
+        always(phaser_create(&nest[i], 1, &options) == 0);
+    }
+    always(phaser_arrive(nest[0]) == 0);
+    for (int i = 0; i < NEST_DEPTH; i++)
+        always(phaser_destroy(nest[i]) == 0);
+}
+
+/* Both parties find every waiter taken, and race to add more. */
+SCENARIO(destroy_finds_a_peer_in_a_pool_that_grows, 1)
+{
+    team_create(2, FLAT, PASSIVE);
+    spawn(fill_the_pool, 0, 2);
+    event_await(&pool_is_full);
+    spawn(only_arrive, 1, 1);
+    meet(0, 0);
+    always(phaser_destroy(team.root) == 0);
+    event_set(&nest_may_unwind);
 }

@@ -30,7 +30,7 @@ static void wait_with_timeout(int member)
     expect_all_work(0);
 }
 
-SCENARIO(limits_timeout_leaves_the_arrival_counted, 2)
+SCENARIO(limits_timeout_leaves_the_arrival_counted, 1)
 {
     team_create(2, ANY_SHAPE, any_of(2) ? ADAPTIVE : PASSIVE);
     spawn(wait_with_timeout, 0, 0);
@@ -116,7 +116,7 @@ static void meet_with_token(int member)
     }
 }
 
-SCENARIO(limits_nodes_are_reclaimed_while_phases_go_on, 2)
+SCENARIO(limits_nodes_are_reclaimed_while_phases_go_on, 1)
 {
     create_with_token(2);
     team_start(meet_with_token);

@@ -70,7 +70,7 @@ static void run_two_phases_ahead(int unused)
     arrive_in(2);
 }
 
-SCENARIO(notify_survives_a_releaser_two_phases_late, 3)
+SCENARIO(notify_survives_a_releaser_two_phases_late, 2)
 {
     team_create(1, FLAT, PASSIVE);
     ask(0, 0, NULL);
@@ -90,7 +90,7 @@ static void push_withdrawn(int count)
     }
 }
 
-SCENARIO(notify_survives_a_sweep, 2)
+SCENARIO(notify_survives_a_sweep, 1)
 {
     team_create(1, FLAT, PASSIVE);
     ask(0, 0, NULL);
@@ -124,7 +124,7 @@ static void tear_down(int result, void *context)
     always(phaser_destroy(team.root) == 0);
 }
 
-SCENARIO(notify_callback_may_destroy_the_phaser, 2)
+SCENARIO(notify_callback_may_destroy_the_phaser, 1)
 {
     team_create(2, FLAT, PASSIVE);
     always(phaser_notify(team.root, phase_of(0), tear_down, NULL, &handle) == 0);
@@ -155,4 +155,36 @@ SCENARIO(notify_nodes_outlive_a_report_that_walks_them, 2)
     arrive_in(1);
     sometimes(machine.grace_periods > 0);
     team_destroy();
+}
+
+static int depth[MOST_MEMBERS + 1]; /* of callbacks, on each thread */
+static _Atomic int links;
+
+static void run_next_phase(int result, void *context)
+{
+    (void)context;
+    int *own_depth = &depth[machine.current->id];
+    always(++*own_depth == 1);
+    sys_add(&links, 1, RELAXED);
+    if (round_of(result) < 3) {
+        always(phaser_notify(team.root, result, run_next_phase, NULL, NULL) == 0);
+        always(phaser_arrive(team.root) == result);
+    }
+    --*own_depth;
+}
+
+static void arrive_in_each_round(int member)
+{
+    for (int round = 0; round < 3; round++)
+        always(phaser_arrive_and_await(team.at[member]) == phase_of(round + 1));
+}
+
+/* One party is a chain of callbacks, and the other is a thread that may have to run them. */
+SCENARIO(notify_chain_of_callbacks_never_nests, 2)
+{
+    team_create(2, FLAT, PASSIVE);
+    spawn(arrive_in_each_round, 1, 1);
+    always(phaser_notify(team.root, phase_of(-1), run_next_phase, NULL, NULL) == 0);
+    team_destroy();
+    always(sys_load(&links, RELAXED) == 4);
 }

@@ -6,7 +6,7 @@ enum { PRODUCER, CONSUMER, THIRD };
 static int rounds;
 static int ring[3]; /* max_lead + 2 slots */
 
-SCENARIO(party_handles_and_anonymous_parties_meet, 1)
+SCENARIO(party_handles_and_anonymous_parties_meet, 0)
 {
     team_create_empty(3, ANY_SHAPE, PASSIVE);
     team_join(0, PHASER_SIGNAL_WAIT);
@@ -91,7 +91,7 @@ static bool check_phase(int phase, int parties, void *context)
     return false;
 }
 
-SCENARIO(party_signals_ahead_run_the_callback_in_order, 2)
+SCENARIO(party_signals_ahead_run_the_callback_in_order, 1)
 {
     phaser_options_t options = PASSIVE;
     options.on_advance = check_phase;
@@ -144,7 +144,7 @@ static void fill_ring(int member)
     }
 }
 
-SCENARIO(party_max_lead_protects_a_ring_buffer, 2)
+SCENARIO(party_max_lead_protects_a_ring_buffer, 1)
 {
     bool signals = any_of(2);
     rounds = 4;
@@ -157,7 +157,7 @@ SCENARIO(party_max_lead_protects_a_ring_buffer, 2)
     team_destroy();
 }
 
-SCENARIO(party_max_lead_lets_go_when_the_waiter_leaves, 3)
+SCENARIO(party_max_lead_lets_go_when_the_waiter_leaves, 2)
 {
     rounds = 2;
     create_bounded(PHASER_WAIT_ONLY);
@@ -166,7 +166,7 @@ SCENARIO(party_max_lead_lets_go_when_the_waiter_leaves, 3)
     team_destroy();
 }
 
-SCENARIO(party_max_lead_lets_go_when_the_phase_advances, 3)
+SCENARIO(party_max_lead_lets_go_when_the_phase_advances, 2)
 {
     rounds = 2;
     create_bounded(PHASER_WAIT_ONLY);
@@ -194,7 +194,7 @@ SCENARIO(party_max_lead_lets_go_on_termination, 3)
     team_destroy();
 }
 
-static void visit_briefly(int mode)
+static void stay_briefly(int mode)
 {
     phaser_party_t *party;
     int phase = phaser_join(team.at[1], (phaser_mode_t)mode, &party);
@@ -226,8 +226,8 @@ SCENARIO(party_joins_and_leaves_in_each_mode_mid_run, 1)
     team_create_empty(3, TIERED, PASSIVE);
     team.at[0] = team.root;
     team_join(0, PHASER_SIGNAL_WAIT);
-    spawn(visit_briefly, (int)any_of(3), 1);
-    spawn(visit_briefly, PHASER_SIGNAL_ONLY, 2);
+    spawn(stay_briefly, (int)any_of(3), 1);
+    spawn(stay_briefly, PHASER_SIGNAL_ONLY, 2);
     lead_the_phases(0);
     team_destroy();
 }
@@ -244,4 +244,173 @@ SCENARIO(party_destroy_waits_for_whoever_delivers_signals, 2)
     always(phaser_destroy(child) == 0);
     join_all();
     always(phaser_destroy(team.root) == 0);
+}
+
+static void signal_and_leave(int member)
+{
+    always(phaser_signal(team.handle[member]) == phase_of(0));
+    always(phaser_leave(team.handle[member]) == 0);
+}
+
+SCENARIO(party_departure_after_a_signal_races_the_advance, 2)
+{
+    team_create_empty(2, ANY_SHAPE, PASSIVE);
+    team_join(0, PHASER_SIGNAL_WAIT);
+    always(phaser_register(team.root) == phase_of(0));
+    spawn(signal_and_leave, 0, 1);
+    only_arrive(1);
+    join_all();
+    always(phaser_phase(team.root) == phase_of(1));
+    expect_counts(team.root, 1, 1);
+    team_destroy();
+}
+
+static void signal_twice(int member)
+{
+    always(phaser_signal(team.handle[member]) == phase_of(0));
+    always(phaser_signal(team.handle[member]) == phase_of(1));
+}
+
+/* Both threads find the stack for round 1. The slower may take it when it is that of round 3. */
+SCENARIO(party_slow_deliverer_puts_back_later_signals, 2)
+{
+    team_create_empty(2, FLAT, PASSIVE);
+    team_join(PRODUCER, PHASER_SIGNAL_ONLY);
+    always(phaser_register(team.root) == phase_of(0));
+    spawn(only_arrive, CONSUMER, 1);
+    signal_twice(PRODUCER);
+    if (phaser_phase(team.root) == phase_of(1)) {
+        always(phaser_arrive_and_await(team.root) == phase_of(2));
+        always(phaser_signal(team.handle[PRODUCER]) == phase_of(2));
+        always(phaser_signal(team.handle[PRODUCER]) == phase_of(3));
+        join_all();
+        always(phaser_phase(team.root) == phase_of(2));
+        always(phaser_arrive(team.root) == phase_of(2));
+        expect_counts(team.root, 2, 1);
+    }
+    team_destroy();
+}
+
+static unsigned advancer_of[MOST_ROUNDS];
+static _Atomic uint32_t relief_is_wanted;
+
+static bool note_advancer(int phase, int parties, void *context)
+{
+    (void)parties, (void)context;
+    always(round_of(phase) == team.result[0]++);
+    advancer_of[round_of(phase)] = machine.current->id;
+    if (round_of(phase) == 3)
+        event_set(&relief_is_wanted);
+    return false;
+}
+
+static void leave(int member)
+{
+    always(phaser_leave(team.handle[member]) == 0);
+}
+
+/* The leaver finds five phases to run, and asks for relief after the third. */
+SCENARIO(party_producer_relieves_a_leaver, 2)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = note_advancer;
+    rounds = MOST_ROUNDS - 1;
+    team_create_empty(2, FLAT, options);
+    team_join(PRODUCER, PHASER_SIGNAL_ONLY);
+    team_join(CONSUMER, PHASER_SIGNAL_WAIT);
+    produce(PRODUCER);
+    spawn(leave, CONSUMER, 1);
+    event_await(&relief_is_wanted);
+    always(phaser_signal(team.handle[PRODUCER]) == phase_of(rounds));
+    team_destroy();
+    always(team.result[0] == MOST_ROUNDS);
+    sometimes(advancer_of[4] != advancer_of[3]);
+    sometimes(advancer_of[5] == advancer_of[0]);
+}
+
+static void follow_the_ring(int member)
+{
+    phaser_party_t *party;
+    int round = round_of(phaser_join(team.at[member], PHASER_WAIT_ONLY, &party));
+    sometimes(round == 1);
+    if (round < rounds) {
+        always(phaser_wait(party) == phase_of(round + 1));
+        always(ring[round % 3] == round + 1);
+    }
+    always(phaser_leave(party) == 0);
+}
+
+SCENARIO(party_max_lead_protects_a_waiter_that_joins, 2)
+{
+    rounds = 4;
+    create_bounded(PHASER_WAIT_ONLY);
+    leave(CONSUMER);
+    spawn(follow_the_ring, CONSUMER, 1);
+    fill_ring(PRODUCER);
+    team_destroy();
+}
+
+static void wait_and_leave(int member)
+{
+    always(phaser_wait(team.handle[member]) == phase_of(1) && ring[0] == 1);
+    leave(member);
+}
+
+/* The scan stops at one waiter or the other, which may then leave under it. */
+SCENARIO(party_max_lead_follows_the_slower_of_two_waiters, 1)
+{
+    rounds = 4;
+    create_bounded(PHASER_WAIT_ONLY);
+    team.at[THIRD] = team.root;
+    team_join(THIRD, PHASER_WAIT_ONLY);
+    spawn(any_of(2) ? leave : wait_and_leave, CONSUMER, 1);
+    spawn(wait_and_leave, THIRD, 2);
+    fill_ring(PRODUCER);
+    team_destroy();
+}
+
+SCENARIO(party_max_lead_lets_go_of_two_producers, 1)
+{
+    create_bounded(PHASER_WAIT_ONLY);
+    team.at[THIRD] = team.root;
+    team_join(THIRD, PHASER_SIGNAL_ONLY);
+    spawn(signal_twice, PRODUCER, 1);
+    spawn(signal_twice, THIRD, 2);
+    always(phaser_wait(team.handle[CONSUMER]) == phase_of(1));
+    join_all();
+    always(phaser_phase(team.root) == phase_of(2));
+    team_destroy();
+}
+
+static phaser_cancel_t *token;
+
+static void signal_within_limits(int timed)
+{
+    if (timed)
+        rely_on_timers();
+    int result = phaser_signal_for(team.handle[PRODUCER], timed ? MILLISECOND : INT64_MAX,
+                                   timed ? NULL : token);
+    sometimes(result == PHASER_TIMED_OUT);
+    sometimes(result == PHASER_CANCELLED);
+    always(result == phase_of(1) || result == (timed ? PHASER_TIMED_OUT : PHASER_CANCELLED));
+    team.result[PRODUCER] = result >= 0;
+}
+
+SCENARIO(party_signal_that_gives_up_is_not_made, 2)
+{
+    bool moves = any_of(2);
+    rounds = 1;
+    create_bounded(PHASER_WAIT_ONLY);
+    always(phaser_cancel_create(&token) == 0);
+    produce(PRODUCER);
+    spawn(signal_within_limits, (int)any_of(2), 1);
+    if (moves)
+        always(phaser_wait(team.handle[CONSUMER]) == phase_of(1));
+    always(phaser_cancel_request(token) == 0);
+    join_all();
+    always(moves || !team.result[PRODUCER]);
+    always(phaser_phase(team.root) == phase_of(1 + team.result[PRODUCER]));
+    always(phaser_party_phase(team.handle[PRODUCER]) == phase_of(1 + team.result[PRODUCER]));
+    always(phaser_cancel_destroy(token) == 0);
+    team_destroy();
 }

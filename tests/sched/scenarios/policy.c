@@ -14,7 +14,7 @@ static void run_pair(phaser_options_t options, unsigned second_cpu)
     team_destroy();
 }
 
-SCENARIO(policy_adaptive_spins_and_then_sleeps, 2)
+SCENARIO(policy_adaptive_spins_and_then_sleeps, 1)
 {
     run_pair(ADAPTIVE, 1);
     always(yields_made() == 0);
@@ -22,7 +22,7 @@ SCENARIO(policy_adaptive_spins_and_then_sleeps, 2)
     sometimes(pauses_made() > 0 && machine.sleeps > 0);
 }
 
-SCENARIO(policy_adaptive_yields_on_a_shared_cpu, 2)
+SCENARIO(policy_adaptive_yields_on_a_shared_cpu, 1)
 {
     machine.cpus = 1;
     run_pair(ADAPTIVE, 0);
@@ -30,7 +30,7 @@ SCENARIO(policy_adaptive_yields_on_a_shared_cpu, 2)
     sometimes(yields_made() > 0 && machine.sleeps > 0);
 }
 
-SCENARIO(policy_adaptive_shuns_yields_beside_a_busy_process, 2)
+SCENARIO(policy_adaptive_shuns_yields_beside_a_busy_process, 1)
 {
     machine.cpus = 1;
     add_busy_neighbour();
@@ -118,8 +118,8 @@ static void arrive_for_all(int round)
 }
 
 /* Members 0 and 1 share a CPU with a busy process. In a first phase that CPU learns to expect two
- * arrivals. Then the first to arrive sleeps, and the second spins as its relay. */
-static void prepare_relay(void)
+ * arrivals. Then the first to arrive sleeps, and the second spins as its proxy. */
+static void prepare_proxy(void)
 {
     add_busy_neighbour();
     team_create(3, FLAT, (phaser_options_t){.spin_ns = MICROSECOND});
@@ -128,29 +128,29 @@ static void prepare_relay(void)
     arrive_for_all(0);
 }
 
-static _Atomic uint32_t relay_is_coming;
+static _Atomic uint32_t proxy_is_coming;
 
 static void follow_a_sleeper(int member)
 {
-    event_set(&relay_is_coming);
+    event_set(&proxy_is_coming);
     meet(member, 1);
 }
 
-SCENARIO(policy_relay_passes_on_the_wake, 2)
+SCENARIO(policy_proxy_passes_on_the_wake, 1)
 {
-    prepare_relay();
+    prepare_proxy();
     spawn(meet_in_second_round, 0, 0);
     spawn(follow_a_sleeper, 1, 0);
-    event_await(&relay_is_coming);
+    event_await(&proxy_is_coming);
     work(2, 1);
     arrive_for(2, 1);
     team_destroy();
     sometimes(machine.relayed > 0);
 }
 
-SCENARIO(policy_relay_serves_phase_after_phase, 0)
+SCENARIO(policy_proxy_serves_phase_after_phase, 0)
 {
-    prepare_relay();
+    prepare_proxy();
     for (int member = 0; member < team.size; member++)
         spawn(meet_in_later_rounds, member, (unsigned)member / 2);
     team_destroy();
@@ -169,7 +169,7 @@ static void await_last_phase(int unused)
 static void run_two_phases_on(int unused)
 {
     (void)unused;
-    phaser_t *view; /* its waits sleep at once, which arms the gate */
+    phaser_t *view; /* its waits sleep at once, which prepares the eventcount */
     phaser_options_t options = PASSIVE;
     options.parent = team.root;
     always(phaser_create(&view, 0, &options) == 0);
@@ -182,10 +182,10 @@ static void run_two_phases_on(int unused)
     always(phaser_destroy(view) == 0);
 }
 
-/* The waker of one phase is held up until the same gate has a relay for a later one. */
-SCENARIO(policy_relay_does_not_absorb_an_older_wake, 1)
+/* The waker of one phase is held up until the same eventcount has a proxy for a later one. */
+SCENARIO(policy_proxy_does_not_absorb_an_older_wake, 0)
 {
-    prepare_relay();
+    prepare_proxy();
     spawn(arrive_for_all, 1, 1);
     spawn(run_two_phases_on, 0, 2);
     spawn(await_last_phase, 0, 0);

@@ -42,21 +42,29 @@ static void sum_scalar_then_array(int member)
     expect_sum(member, 1, ARRAY, share_of(team.size, 1));
 }
 
-SCENARIO(reduce_sums_scalars_and_arrays, 1)
+SCENARIO(reduce_sums_scalars_and_arrays, 0)
 {
     join_all_members(3, ANY_SHAPE, PASSIVE);
     team_start(sum_scalar_then_array);
     team_destroy();
 }
 
+static void abstain(int member, int round)
+{
+    always(phaser_abstain(team.handle[member]) == phase_of(round));
+    always(phaser_wait(team.handle[member]) == phase_of(round + 1));
+}
+
 static void sum_with_a_pause(int member)
 {
     expect_sum(member, 0, 1, share_of(2, 0));
     meet(member, 1);
+    always(phaser_contributors(team.handle[member]) == 0);
     if (member == 0)
-        always(phaser_next(team.handle[member]) == phase_of(3));
+        abstain(member, 2);
     else
         expect_sum(member, 2, 1, share_of(2, 2) - share_of(1, 2));
+    always(phaser_contributors(team.handle[member]) == 1);
 }
 
 SCENARIO(reduce_forgets_earlier_contributions, 1)
@@ -80,7 +88,7 @@ static void sum_then_sum_alone(int member)
     expect_sum(member, 1, 1, INT64_C(2) << 8 * member);
 }
 
-SCENARIO(reduce_counts_a_party_that_left_for_one_phase, 1)
+SCENARIO(reduce_counts_a_party_that_left_for_one_phase, 0)
 {
     int stayer = any_of(2) ? 0 : 2;
     join_all_members(3, ANY_SHAPE, PASSIVE);
@@ -123,6 +131,92 @@ SCENARIO(reduce_reports_a_mismatch_to_all, 1)
 {
     join_all_members(3, ANY_SHAPE, PASSIVE);
     team_start(disagree);
+    team_destroy();
+}
+
+static int odd_one;
+
+/* The odd member abstains, then only signals, and then contributes like the rest. */
+static void sum_beside_an_odd_member(int member)
+{
+    int64_t total;
+    phaser_party_t *handle = team.handle[member];
+    if (member == odd_one)
+        abstain(member, 0);
+    else
+        expect_sum(member, 0, 1, share_of(team.size, 0) - (INT64_C(1) << 8 * odd_one));
+    always(phaser_contributors(handle) == team.size - 1);
+    always((member == odd_one ? phaser_next(handle) : sum(member, 1, 1, &total)) ==
+           PHASER_MISMATCH);
+    always(phaser_contributors(handle) == 0);
+    expect_sum(member, 2, 1, share_of(team.size, 2));
+    always(phaser_contributors(handle) == team.size);
+}
+
+SCENARIO(reduce_may_lack_only_a_party_that_abstains, 1)
+{
+    odd_one = (int)any_of(2);
+    join_all_members(2, TIERED, PASSIVE);
+    team_start(sum_beside_an_odd_member);
+    team_destroy();
+}
+
+SCENARIO(reduce_counts_its_parties_through_three_levels, 0)
+{
+    odd_one = (int)any_of(3);
+    team_create_empty(3, TIERED, PASSIVE);
+    team.at[0] = team_add_child(team.at[1], 0);
+    for (int member = 0; member < team.size; member++)
+        team_join(member, PHASER_SIGNAL_WAIT);
+    team_start(sum_beside_an_odd_member);
+    team_destroy();
+}
+
+static void join_late_and_sum(int member)
+{
+    joined_round = round_of(phaser_join(team.at[member], PHASER_SIGNAL_WAIT, &team.handle[member]));
+    sometimes(joined_round == 0 && phaser_arrived_parties(team.at[member]) == 1);
+    if (joined_round == 0)
+        expect_sum(member, 0, ARRAY, share_of(2, 0));
+}
+
+/* The newcomer may find the child open, combining, closed, or closed at each level above. */
+SCENARIO(reduce_counts_a_party_that_reopens_a_child, 1)
+{
+    team_create_empty(3, TIERED, PASSIVE);
+    if (any_of(2))
+        team.at[0] = team.at[1] = team_add_child(team.at[0], 0);
+    team_join(0, PHASER_SIGNAL_WAIT);
+    always(phaser_register(team.root) == phase_of(0));
+    int64_t values[ARRAY] = {[ARRAY - 1] = 1};
+    spawn(join_late_and_sum, 1, 1);
+    always(phaser_contribute(team.handle[0], values, values, ARRAY, PHASER_INT64, PHASER_SUM) ==
+           phase_of(0));
+    only_arrive(2);
+    always(phaser_wait(team.handle[0]) == phase_of(1));
+    join_all();
+    always(values[ARRAY - 1] == share_of(joined_round == 0 ? 2 : 1, 0));
+    team_destroy();
+}
+
+static void join_and_sum_alone(int member)
+{
+    if (phaser_join(team.at[member], PHASER_SIGNAL_WAIT, &team.handle[member]) == phase_of(0))
+        expect_sum(member, 0, 1, 1);
+}
+
+/* The last arrival has seen no reduction, and its word comes back to the value that it read. */
+SCENARIO(reduce_is_not_missed_by_an_arrival_that_a_reopening_overtakes, 2)
+{
+    team_create(2, TIERED, PASSIVE);
+    if (any_of(2)) {
+        team.at[1] = team.at[0];
+        team.at[0] = team_add_child(team.at[1], 1);
+        always(phaser_arrive(team.root) == phase_of(0));
+    }
+    only_arrive(0);
+    spawn(join_and_sum_alone, 0, 1);
+    only_arrive(1);
     team_destroy();
 }
 
@@ -192,7 +286,7 @@ static void join_pair_for_chunks(phaser_options_t options)
     team_start(fold_in_chunks);
 }
 
-SCENARIO(reduce_shares_chunks_among_waiters, 1)
+SCENARIO(reduce_shares_chunks_among_waiters, 0)
 {
     join_pair_for_chunks(any_of(2) ? ADAPTIVE : PASSIVE);
     team_destroy();

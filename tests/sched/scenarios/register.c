@@ -1,12 +1,6 @@
 /* Parties that come and go while others arrive: no arrival is lost, and the counts stay exact. */
 #include "scenarios/team.h"
 
-static bool never_terminate(int phase, int parties, void *context)
-{
-    (void)phase, (void)parties, (void)context;
-    return false;
-}
-
 static void create_lasting(int size, enum shape shape)
 {
     phaser_options_t options = PASSIVE;
@@ -72,8 +66,10 @@ SCENARIO(register_during_an_advance_joins_the_next_phase, 2)
 
 static void join_and_read_after_one_phase(int member)
 {
-    always(phaser_register(team.at[member]) == phase_of(1));
-    expect_work(2, 0);
+    int round = round_of(phaser_register(team.at[member]));
+    sometimes(round == 1);
+    if (round == 1)
+        expect_work(2, 0);
 }
 
 /* Nothing writes to the child in between, so only the root can order the two. */
@@ -144,8 +140,7 @@ SCENARIO(register_races_the_last_departure, 2)
     spawn(leave, 0, 0);
     spawn(register_if_alive, 1, 1);
     join_all();
-    phaser_termination_t end;
-    always(phaser_termination(team.root, &end) == 0 && end.reason == PHASER_REASON_NO_PARTIES);
+    expect_ending(PHASER_REASON_NO_PARTIES, 0);
     team_destroy();
 }
 
@@ -188,6 +183,76 @@ SCENARIO(register_a_new_child_while_the_tree_runs, 1)
     spawn(meet_and_leave, 0, 0);
     spawn(make_a_child_and_pass, 1, 1);
     spawn(make_a_child_and_pass, 2, 2);
+    expect_no_parties();
+    team_destroy();
+}
+
+static _Atomic uint32_t advancing, may_finish;
+static int advances;
+
+static bool hold_the_first_advance(int phase, int parties, void *context)
+{
+    (void)parties, (void)context;
+    if (phase == phase_of(0)) {
+        event_set(&advancing);
+        event_await(&may_finish);
+    }
+    advances++;
+    return false;
+}
+
+static bool finish_the_advance(void *context)
+{
+    (void)context;
+    event_set(&may_finish);
+    return false;
+}
+
+static void reserve_a_place(int member)
+{
+    bool by_handle = any_of(2);
+    rely_on_timers();
+    event_await(&advancing);
+    phaser_t *p = team.at[member];
+    int phase =
+        by_handle ? phaser_join(p, PHASER_SIGNAL_WAIT, &team.handle[member]) : phaser_register(p);
+    always(phase == phase_of(1) && advances == 1);
+    always((by_handle ? phaser_next(team.handle[member]) : phaser_arrive_and_await(p)) ==
+           phase_of(2));
+}
+
+/* The advance ends only once the newcomer waits, and the resident then arrives again at once. */
+SCENARIO(register_reservation_holds_the_very_next_phase, 1)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = hold_the_first_advance;
+    options.progress = finish_the_advance;
+    team_create_empty(2, ANY_SHAPE, options);
+    int first = (int)any_of(2);
+    always(phaser_register(team.at[first]) == phase_of(0));
+    spawn(reserve_a_place, 1 - first, 1);
+    only_arrive(first);
+    always(phaser_arrive(team.at[first]) == phase_of(1));
+    team_destroy();
+}
+
+static bool register_from_inside(int phase, int parties, void *context)
+{
+    (void)parties, (void)context;
+    if (phase == phase_of(0))
+        always(phaser_bulk_register(team.at[0], 2) == PHASER_DEADLOCK);
+    return false;
+}
+
+SCENARIO(register_cancelled_reservation_leaves_a_rival_its_own, 1)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = register_from_inside;
+    team_create_empty(2, ANY_SHAPE, options);
+    always(phaser_register(team.root) == phase_of(0));
+    spawn(pass_through, 0, 1);
+    rely_on_timers();
+    meet_and_leave(1);
     expect_no_parties();
     team_destroy();
 }

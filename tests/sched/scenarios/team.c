@@ -92,6 +92,12 @@ void meet(int member, int round)
     expect_all_work(round);
 }
 
+bool never_terminate(int phase, int parties, void *context)
+{
+    (void)phase, (void)parties, (void)context;
+    return false;
+}
+
 void meet_once(int member)
 {
     meet(member, 0);
@@ -107,6 +113,18 @@ void only_arrive(int member)
 {
     work(member, 0);
     always(phaser_arrive(team.at[member]) == phase_of(0));
+}
+
+void expect_counts(const phaser_t *p, int registered, int unarrived)
+{
+    always(phaser_registered_parties(p) == registered && phaser_unarrived_parties(p) == unarrived);
+}
+
+void expect_ending(phaser_reason_t reason, int round)
+{
+    phaser_termination_t end;
+    always(phaser_termination(team.root, &end) == 0);
+    always(end.reason == reason && end.phase == phase_of(round));
 }
 
 size_t count_notices(int round)

@@ -58,10 +58,19 @@ void expect_all_work(int round);
 /* Works, meets the others, and checks the result. */
 void meet(int member, int round);
 
+/* An on_advance that keeps the tree alive. */
+bool never_terminate(int phase, int parties, void *context);
+
 /* Whole threads, which start at round 0. */
 void meet_once(int member);
 void meet_twice(int member);
 void only_arrive(int member);
+
+/* Fails unless the phaser has these counts. */
+void expect_counts(const phaser_t *p, int registered, int unarrived);
+
+/* Fails unless the tree ended for this reason, with `round` incomplete. */
+void expect_ending(phaser_reason_t reason, int round);
 
 /* How many notices are pending, by the walk that reports make. */
 size_t count_notices(int round);

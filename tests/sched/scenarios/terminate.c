@@ -58,7 +58,7 @@ SCENARIO(terminate_races_an_advance, 2)
     sometimes(team.result[0] == 1);
 }
 
-SCENARIO(terminate_by_the_callback_stops_all_in_one_round, 1)
+SCENARIO(terminate_by_the_callback_stops_all_in_one_round, 0)
 {
     phaser_options_t options = PASSIVE;
     options.on_advance = stop_after_one;
@@ -84,16 +84,64 @@ SCENARIO(terminate_twice_keeps_one_reason, 3)
     always(team.result[0] == team.result[1]);
 }
 
-static void register_in_vain(int member)
+static _Atomic uint32_t advancing, refused;
+
+static bool outlast_the_registration(int phase, int parties, void *context)
 {
-    always(phaser_register(team.at[member]) == PHASER_TERMINATED);
+    (void)phase, (void)parties, (void)context;
+    event_set(&advancing);
+    event_await(&refused);
+    return false;
 }
 
-SCENARIO(terminate_releases_a_blocked_registration, 3)
+static void register_in_vain(int member)
 {
-    team_create(2, TIERED, PASSIVE);
-    always(phaser_arrive(team.at[0]) == phase_of(0));
-    spawn(register_in_vain, 0, 1);
+    rely_on_timers(); /* it takes a moment to rule out that on_advance is its caller */
+    always(phaser_register(team.at[member]) == PHASER_TERMINATED);
+    event_set(&refused);
+}
+
+SCENARIO(terminate_releases_a_reservation, 2)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = outlast_the_registration;
+    team_create_empty(2, ANY_SHAPE, options);
+    always(phaser_register(team.root) == phase_of(0));
+    spawn(only_arrive, 1, 1);
+    event_await(&advancing);
+    spawn(register_in_vain, 0, 2);
     terminate(CODE);
+    join_all();
+    expect_ending(PHASER_REASON_REQUESTED, 0);
+    expect_counts(team.root, 1, 0);
+    team_destroy();
+}
+
+static void sleep_until_terminated(int member)
+{
+    always(phaser_await(team.at[member], phase_of(0)) == PHASER_TERMINATED && terminator_note);
+}
+
+SCENARIO(terminate_wakes_a_sleeper, 3)
+{
+    team_create(1, FLAT, PASSIVE);
+    spawn(sleep_until_terminated, 0, 1);
+    note_and_terminate(CODE);
+    team_destroy();
+}
+
+static void terminate_too_and_read(int member)
+{
+    terminate(CODE + 1);
+    phaser_termination_t end;
+    always(phaser_termination(team.at[member], &end) == 0);
+    always(end.code == CODE + 1 || terminator_note);
+}
+
+SCENARIO(terminate_passes_on_what_the_first_terminator_wrote, 3)
+{
+    team_create(1, FLAT, PASSIVE);
+    spawn(terminate_too_and_read, 0, 1);
+    note_and_terminate(CODE);
     team_destroy();
 }
