@@ -188,3 +188,30 @@ SCENARIO(notify_chain_of_callbacks_never_nests, 2)
     team_destroy();
     always(sys_load(&links, RELAXED) == 4);
 }
+
+static void arrive_in_third_round(int result, void *context)
+{
+    (void)context;
+    always(round_of(result) > 0);
+    always(phaser_await(team.root, phase_of(1)) == phase_of(2));
+    team.result[0] = (int)machine.current->id;
+    arrive_in(2);
+}
+
+/* The cancellable wait sweeps the stack before the slow releaser of round 0 comes to it. So it
+ * fires the very callback that it goes on to wait for. */
+SCENARIO(notify_callback_runs_before_its_firer_sleeps, 1)
+{
+    phaser_cancel_t *token;
+    team_create(1, FLAT, PASSIVE);
+    always(phaser_cancel_create(&token) == 0);
+    always(phaser_notify(team.root, phase_of(0), arrive_in_third_round, NULL, NULL) == 0);
+    push_withdrawn(PUSHES_BEFORE_SWEEP - 1);
+    spawn(arrive_in, 0, 1);
+    always(phaser_await(team.root, phase_of(0)) == phase_of(1));
+    arrive_in(1);
+    always(phaser_await_until(team.root, phase_of(2), NULL, token) == phase_of(3));
+    sometimes(team.result[0] == 0);
+    team_destroy();
+    always(phaser_cancel_destroy(token) == 0);
+}
