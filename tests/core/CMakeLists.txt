@@ -13,7 +13,7 @@ function(phaser_fixture_tests subject)
 endfunction()
 
 phaser_fixture_tests(core state.c calls.c callback.c termination.c tiers.c destroy.c wrap.c
-                          exceptions.cpp header.c)
+                          anonymous.c abandoned.c exceptions.cpp header.c)
 target_include_directories(test_core_state PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 # The header with no feature macro, in the oldest standards that it promises.

@@ -25,21 +25,26 @@ START_TEST(destroy_is_busy_while_a_thread_is_blocked_and_the_phaser_goes_on)
 
 START_TEST(destroy_is_busy_for_cancellable_waits_and_registrations)
 {
-    phaser_t *root = new_root(1);
-    phaser_t *child = new_child(root, 1);
+    struct advance_hold hold = {0};
+    phaser_t *root = NEW_PHASER(1, .on_advance = hold_advance, .context = &hold);
+    phaser_t *watched = new_child(root, 0);
+    phaser_t *joined = new_child(root, 0);
     phaser_cancel_t *token = new_token();
-    ck_assert_int_eq(phaser_arrive(child), 0);
-    struct call *waiter = start_await(root, 0, token);
-    struct call *registration = start_call(phaser_register, child);
+    begin_held_advance(root, &hold);
+    struct call *waiter = start_await(watched, 0, token);
+    struct call *registration = start_call(phaser_register, joined);
     wait_for_cancellable_sleepers(root, 0, 1);
     wait_for_sleeper(root, 0);
-    ck_assert_int_eq(phaser_destroy(root), PHASER_BUSY);
-    ck_assert_int_eq(phaser_destroy(child), PHASER_BUSY);
+    ck_assert_int_eq(phaser_destroy(watched), PHASER_BUSY);
+    ck_assert_int_eq(phaser_destroy(joined), PHASER_BUSY);
     ck_assert_int_eq(phaser_terminate(root), 0);
-    destroy(root);
-    destroy(child);
+    destroy(watched);
+    destroy(joined);
     ck_assert_int_eq(finish_call(waiter), PHASER_TERMINATED);
     ck_assert_int_eq(finish_call(registration), PHASER_TERMINATED);
+    release_advance(&hold);
+    ck_assert_int_eq(phaser_registered_parties(root), 1); /* its reservation is gone */
+    destroy(root);
     ck_assert_int_eq(phaser_cancel_destroy(token), 0);
 }
 

@@ -136,18 +136,24 @@ START_TEST(an_exception_from_progress_lets_go_of_the_token)
 // A leak would show under a sanitizer, and a child that stayed would keep the notice from firing.
 START_TEST(an_exception_from_progress_undoes_a_join_or_a_create_that_waits)
 {
-    phaser_t *root = with_throwing_progress(1);
+    advance_hold hold{};
     phaser_options_t options{};
-    phaser_t *child = options.parent = new_child(root, 1);
-    ck_assert_int_eq(phaser_arrive(child), 0);
+    options.on_advance = hold_advance;
+    options.context = &hold;
+    options.progress = [](void *) -> bool { throw failure{}; };
+    phaser_t *root = new_phaser(1, &options);
+    options = {};
+    phaser_t *child = options.parent = new_child(root, 0);
+    begin_held_advance(root, &hold);
     phaser_party_t *party = nullptr;
     phaser_t *made = nullptr;
-    progress_throws = true;
     ck_assert(throws([&] { phaser_join(child, PHASER_SIGNAL_WAIT, &party); }));
     ck_assert(throws([&] { phaser_create(&made, 1, &options); }));
-    ASSERT_COUNTS(child, 0, 1, 0);
+    release_advance(&hold);
+    ASSERT_COUNTS(root, 1, 1, 1);
+    ASSERT_COUNTS(child, 1, 0, 0);
     tally notice{};
-    ck_assert_int_eq(phaser_notify(root, 0, count_notice, &notice, nullptr), 0);
+    ck_assert_int_eq(phaser_notify(root, 1, count_notice, &notice, nullptr), 0);
     destroy(child);
     destroy(root);
     ck_assert_int_eq(notice.calls, 1);

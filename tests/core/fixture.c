@@ -123,3 +123,23 @@ int finish_call(struct call *call)
     free(call);
     return result;
 }
+
+bool hold_advance(int phase, int parties, void *hold)
+{
+    (void)phase, (void)parties;
+    WAIT_UNTIL(!__atomic_load_n(&((struct advance_hold *)hold)->held, __ATOMIC_ACQUIRE));
+    return false;
+}
+
+void begin_held_advance(phaser_t *root, struct advance_hold *hold)
+{
+    hold->held = true;
+    hold->arrival = start_call(phaser_arrive, root);
+    WAIT_UNTIL(phaser_unarrived_parties(root) == 0);
+}
+
+void release_advance(struct advance_hold *hold)
+{
+    __atomic_store_n(&hold->held, false, __ATOMIC_RELEASE);
+    ck_assert_int_ge(finish_call(hold->arrival), 0);
+}

@@ -66,6 +66,17 @@ struct call *start_party_call(int (*function)(phaser_party_t *), phaser_party_t 
 struct call *start_await(phaser_t *p, int phase, phaser_cancel_t *cancel);
 int finish_call(struct call *call);
 
+/* Has another thread make the last arrival at a root of one party, and stay inside on_advance until
+ * the hold is released. The root is made with .on_advance = hold_advance and the hold as context.
+ */
+struct advance_hold {
+    bool held;
+    struct call *arrival;
+};
+bool hold_advance(int phase, int parties, void *hold);
+void begin_held_advance(phaser_t *root, struct advance_hold *hold);
+void release_advance(struct advance_hold *hold);
+
 /* run_team(), with each thread made to yield often, wherever it happens to be. */
 void run_jostled_team(int threads, void (*body)(int index, void *context), void *context);
 
@@ -79,6 +90,10 @@ void jump_to_phase(phaser_t *root, int phase);
 void wait_for_sleeper(const phaser_t *p, int phase);
 void wait_for_cancellable_sleepers(const phaser_t *p, int phase, int threads);
 void wait_for_held_signal(const phaser_t *p);
+
+/* Whether a signal has gone to sleep since the last wake, and the number of such wakes. */
+bool signal_is_held(const phaser_t *p);
+unsigned held_signal_wakes(const phaser_t *p);
 
 /* Whether a plain wait for `phase` has gone to sleep since the last wake. */
 bool has_slept(const phaser_t *p, int phase);

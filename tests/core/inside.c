@@ -19,9 +19,19 @@ void wait_for_sleeper(const phaser_t *p, int phase)
     WAIT_UNTIL(has_slept(p, phase));
 }
 
+bool signal_is_held(const phaser_t *p)
+{
+    return eventcount_has_sleepers(&p->root_block->side);
+}
+
+unsigned held_signal_wakes(const phaser_t *p)
+{
+    return atomic_load(&p->root_block->side.word) / 2;
+}
+
 void wait_for_held_signal(const phaser_t *p)
 {
-    WAIT_UNTIL(eventcount_has_sleepers(&p->root_block->side));
+    WAIT_UNTIL(signal_is_held(p));
 }
 
 static int walk_stack(const phaser_t *p, int phase, bool sleepers_only)

@@ -52,18 +52,24 @@ START_TEST(new_and_idle_children_share_the_phase_of_the_tree)
     destroy(root);
 }
 
-START_TEST(registering_on_a_child_that_has_arrived_joins_the_next_phase)
+START_TEST(registering_on_a_child_that_has_arrived_joins_the_present_phase)
 {
     phaser_t *root = new_root(1);
-    phaser_t *child = new_child(root, 1);
-    ck_assert_int_eq(phaser_arrive(child), 0);
-    struct call *registration = start_call(phaser_register, child);
-    wait_for_sleeper(root, 0);
-    ASSERT_COUNTS(child, 0, 1, 0);
+    phaser_t *middle = new_child(root, 0);
+    phaser_t *leaf = new_child(middle, 1);
+    ck_assert_int_eq(phaser_arrive(leaf), 0);
+    ASSERT_COUNTS(root, 0, 2, 1);
+    ck_assert_int_eq(phaser_register(leaf), 0);
+    ASSERT_COUNTS(leaf, 0, 2, 1);
+    ASSERT_COUNTS(middle, 0, 1, 1);
+    ASSERT_COUNTS(root, 0, 2, 2);
     ck_assert_int_eq(phaser_arrive(root), 0);
-    ck_assert_int_eq(finish_call(registration), 1);
-    ASSERT_COUNTS(child, 1, 2, 2);
-    destroy(child);
+    ck_assert_int_eq(phaser_await_for(root, 0, 0, NULL), PHASER_TIMED_OUT);
+    ck_assert_int_eq(phaser_arrive_and_await(leaf), 1);
+    ASSERT_COUNTS(leaf, 1, 2, 2);
+    ASSERT_COUNTS(root, 1, 2, 2);
+    destroy(leaf);
+    destroy(middle);
     destroy(root);
 }
 
@@ -160,7 +166,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_child_is_one_party_of_its_parent_while_it_has_any);
     tcase_add_test(tests, a_child_arrives_when_all_its_parties_have);
     tcase_add_test(tests, new_and_idle_children_share_the_phase_of_the_tree);
-    tcase_add_test(tests, registering_on_a_child_that_has_arrived_joins_the_next_phase);
+    tcase_add_test(tests, registering_on_a_child_that_has_arrived_joins_the_present_phase);
     tcase_add_test(tests, a_full_ancestor_refuses_a_first_registration_and_nothing_changes);
     tcase_add_test(tests, a_child_of_an_ended_tree_is_born_terminated);
     tcase_add_test(tests, one_party_fills_advances_and_empties_a_chain_of_any_depth);

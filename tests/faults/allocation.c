@@ -70,12 +70,6 @@ static int rename_member(struct scene *scene)
     return phaser_party_set_name(scene->member, LONG_NAME);
 }
 
-static int contribute(struct scene *scene)
-{
-    static const double zeros[LARGE];
-    return phaser_contribute(scene->member, zeros, NULL, LARGE, PHASER_DOUBLE, PHASER_SUM);
-}
-
 static void count_firing(int result, void *scene)
 {
     (void)result;
@@ -105,8 +99,8 @@ static const struct call {
     bool needs_member;
 } calls[] = {
     {create_root, false},  {create_child, false}, {create_tree, false}, {join_to_signal, false},
-    {join_to_wait, false}, {rename_member, true}, {contribute, true},   {notify, false},
-    {notify_fd, false},    {create_token, false}, {open_shared, false},
+    {join_to_wait, false}, {rename_member, true}, {notify, false},      {notify_fd, false},
+    {create_token, false}, {open_shared, false},
 };
 
 static struct scene set_scene(const struct call *call, bool statistics)
@@ -179,8 +173,7 @@ START_TEST(a_call_that_lacks_memory_changes_nothing_and_leaks_nothing)
 }
 END_TEST
 
-/* Each party has its copy already, so the allocations left are those of the results on the way up.
- * Returns what every contributor got. */
+/* It allocates each party's copy, and the results on the way up. Returns what every party got. */
 static int reduce_in_tree(phaser_party_t **handles, struct spy *spy)
 {
     static int64_t data[TREE_PARTIES][LARGE];
@@ -189,9 +182,6 @@ static int reduce_in_tree(phaser_party_t **handles, struct spy *spy)
         spy_on(spy);
         int phase =
             phaser_contribute(handles[i], data[i], data[i], LARGE, PHASER_INT64, PHASER_SUM);
-        if (phase == PHASER_NO_MEMORY) /* that was the copy, and the call may be repeated */
-            phase =
-                phaser_contribute(handles[i], data[i], data[i], LARGE, PHASER_INT64, PHASER_SUM);
         spy_on(NULL);
         ck_assert_int_ge(phase, 0);
     }

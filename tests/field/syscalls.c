@@ -62,7 +62,7 @@ static void run_a_tree_alone(void)
     for (int phase = 0; phase < PHASES; phase++) {
         int64_t sum = phase;
         require(phaser_bulk_register(p, 2) == phase && phaser_arrive_and_deregister(p) == phase);
-        require(phaser_signal(parties[0]) == phase && phaser_signal(parties[1]) == phase);
+        require(phaser_abstain(parties[0]) == phase && phaser_abstain(parties[1]) == phase);
         require(phaser_await_for(p, phase, 0, NULL) == PHASER_TIMED_OUT);
         require(phaser_arrive_and_deregister(p) == phase);
         require(phaser_allreduce(parties[2], &sum, &sum, 1, PHASER_INT64, PHASER_SUM) == phase + 1);

@@ -27,7 +27,6 @@ public final class Trace {
     private final PrintWriter out;
     private final Random random;
     private final List<Phaser> tree = new ArrayList<>();
-    private final boolean reckless; // may arrive at a parent in the place of a child
     private int advances;
     private int lastPhase;
     private int lastParties;
@@ -35,7 +34,6 @@ public final class Trace {
     private Trace(PrintWriter out, int seed) throws ReflectiveOperationException {
         this.out = out;
         random = new Random(new Random(seed).nextLong()); // close seeds start alike
-        reckless = seed % 4 == 0;
         int firstPhase = random.nextInt(3) == 0 ? Integer.MAX_VALUE - random.nextInt(4) : 0;
         int lastAdvance = random.nextBoolean() ? 0 : 1 + random.nextInt(20);
         Phaser root = lastAdvance == 0 ? new Phaser() : new Phaser() {
@@ -89,16 +87,6 @@ public final class Trace {
         return !p.isTerminated() && p.getUnarrivedParties() > 1;
     }
 
-    /** Whether a parent would refuse p's departure, after which Java's p blocks registrations. */
-    private static boolean departureStrands(Phaser p) {
-        for (Phaser above = p.getParent(); above != null; above = above.getParent()) {
-            if (p.getUnarrivedParties() > 0 && above.getUnarrivedParties() == 0) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     private int ownUnarrived(Phaser p) {
         long children = tree.stream()
                 .filter(each -> each.getParent() == p && each.getUnarrivedParties() > 0).count();
@@ -132,8 +120,8 @@ public final class Trace {
     private void arrive(Phaser p) {
         int own = ownUnarrived(p);
         int kind = random.nextInt(4);
-        if (own <= 0 && p.getUnarrivedParties() > 0 && !reckless) {
-            return;
+        if (own <= 0 && p.getUnarrivedParties() > 0) {
+            return; // Java would count it for a child
         }
         if (own > 2 && !p.isTerminated()) {
             record("bulk_arrive", p, own - 1, () -> {
@@ -142,7 +130,7 @@ public final class Trace {
                 }
                 return p.arrive();
             });
-        } else if (kind == 0 && !departureStrands(p)) {
+        } else if (kind == 0) {
             record("deregister", p, 0, p::arriveAndDeregister);
         } else if (kind <= 2 && !barrierBlocks(p)) {
             record("barrier", p, 0, p::arriveAndAwaitAdvance);

@@ -53,44 +53,17 @@ START_TEST(signals_made_ahead_outlive_the_handle_and_its_phaser)
     destroy(root);
 }
 
-START_TEST(a_registration_goes_before_the_signals_made_ahead_on_its_child)
+START_TEST(a_registration_joins_a_child_whose_signals_were_made_ahead)
 {
     phaser_t *root = new_root(1);
     phaser_t *child = new_child(root, 0);
     phaser_party_t *producer = new_party(child, PHASER_SIGNAL_ONLY);
     for (int phase = 0; phase < 3; phase++)
         ck_assert_int_eq(phaser_signal(producer), phase);
-    struct call *newcomer = start_call(phaser_register, child);
-    wait_for_sleeper(root, 0);
+    ck_assert_int_eq(phaser_register(child), 0);
     ck_assert_int_eq(phaser_arrive(root), 0);
-    ck_assert_int_eq(finish_call(newcomer), 1);
-    ASSERT_COUNTS(child, 1, 2, 1); /* the producer's signal has come too */
-    destroy(child);
-    destroy(root);
-}
-
-/* Completes phase 0, and needs the signal that was made ahead for phase 1. */
-static bool run_two_phases(void *child)
-{
-    phaser_t *group = *(phaser_t **)child;
-    phaser_t *root = phaser_root(group);
-    if (phaser_phase(root) > 0)
-        return false;
-    ck_assert_int_eq(phaser_arrive(root), 0);
-    ck_assert_int_eq(phaser_arrive(group), 1);
-    ck_assert_int_eq(phaser_await_for(root, phaser_arrive(root), 0, NULL), 2);
-    return true;
-}
-
-START_TEST(a_registration_holds_back_no_signal_from_its_own_progress_hook)
-{
-    phaser_t *root = new_root(1);
-    phaser_t *child = NEW_PHASER(1, .parent = root, .progress = run_two_phases, .context = &child);
-    phaser_party_t *producer = new_party(root, PHASER_SIGNAL_ONLY);
-    for (int phase = 0; phase < 2; phase++)
-        ck_assert_int_eq(phaser_signal(producer), phase);
     ck_assert_int_eq(phaser_arrive(child), 0);
-    ck_assert_int_eq(phaser_register(child), 2);
+    ASSERT_COUNTS(child, 1, 2, 1); /* the producer's signal has come too */
     destroy(child);
     destroy(root);
 }
@@ -131,8 +104,8 @@ START_TEST(a_contribution_outlives_its_handle_for_one_phase_only)
     ck_assert_int_eq(phaser_allreduce(stays, &(int64_t){2}, &sum, 1, PHASER_INT64, PHASER_SUM), 1);
     ck_assert(sum == 42 && dropped == -1);
 
-    /* The child, which still holds the old total, comes back with a party that only signals. */
-    ck_assert_int_eq(phaser_signal(new_party(child, PHASER_SIGNAL_WAIT)), 1);
+    /* The child, which still holds the old total, comes back with a party that abstains. */
+    ck_assert_int_eq(phaser_abstain(new_party(child, PHASER_SIGNAL_WAIT)), 1);
     ck_assert_int_eq(phaser_allreduce(stays, &(int64_t){2}, &sum, 1, PHASER_INT64, PHASER_SUM), 2);
     ck_assert_int_eq(sum, 2);
     destroy(child);
@@ -165,8 +138,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, leaving_before_the_signal_counts_as_a_deregistration);
     tcase_add_loop_test(tests, a_party_that_leaves_after_its_signal_is_not_counted_twice, 0, 2);
     tcase_add_test(tests, signals_made_ahead_outlive_the_handle_and_its_phaser);
-    tcase_add_test(tests, a_registration_goes_before_the_signals_made_ahead_on_its_child);
-    tcase_add_test(tests, a_registration_holds_back_no_signal_from_its_own_progress_hook);
+    tcase_add_test(tests, a_registration_joins_a_child_whose_signals_were_made_ahead);
     tcase_add_test(tests, the_phaser_ends_after_the_last_signal_of_those_who_left);
     tcase_add_test(tests, a_wait_only_party_comes_and_goes_unnoticed);
     tcase_add_test(tests, a_contribution_outlives_its_handle_for_one_phase_only);

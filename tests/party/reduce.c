@@ -79,7 +79,7 @@ START_TEST(the_input_is_copied_at_once_and_the_output_written_by_the_wait)
     destroy(p);
 }
 
-START_TEST(parties_that_only_signal_or_arrive_contribute_nothing)
+START_TEST(abstainers_and_anonymous_parties_contribute_nothing)
 {
     phaser_t *root = new_root(1);
     phaser_t *child = new_child(root, 0);
@@ -92,10 +92,11 @@ START_TEST(parties_that_only_signal_or_arrive_contribute_nothing)
         int64_t sums[] = {-1, -1, -1};
         for (int i = 0; i < 3; i++)
             REQUIRE((set >> i & 1 ? contribute(parties[i], 1 << i, &sums[i])
-                                  : phaser_signal(parties[i])) == phase);
+                                  : phaser_abstain(parties[i])) == phase);
         REQUIRE(phaser_arrive(root) == phase);
         for (int i = 0; i < 3; i++)
-            REQUIRE(phaser_wait(parties[i]) == phase + 1 && sums[i] == (set >> i & 1 ? set : -1));
+            REQUIRE(phaser_wait(parties[i]) == phase + 1 && sums[i] == (set >> i & 1 ? set : -1) &&
+                    phaser_contributors(parties[i]) == __builtin_popcount((unsigned)set));
     }
     destroy(child);
     destroy(root);
@@ -204,7 +205,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, bad_arguments_are_refused_without_signalling);
     tcase_add_test(tests, the_input_is_copied_at_once_and_the_output_written_by_the_wait);
-    tcase_add_test(tests, parties_that_only_signal_or_arrive_contribute_nothing);
+    tcase_add_test(tests, abstainers_and_anonymous_parties_contribute_nothing);
     tcase_add_test(tests, an_empty_array_is_a_plain_barrier);
     tcase_add_loop_test(tests, a_reducer_combines_in_the_order_of_joining, 0, 6);
     tcase_add_test(tests, elements_of_any_size_are_whole_and_aligned);

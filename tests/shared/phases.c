@@ -178,7 +178,7 @@ START_TEST(limits_refuse_the_call_and_leave_the_phaser_working)
     double x[11] = {0};
     ck_assert_int_eq(phaser_allreduce(party, x, x, 11, PHASER_DOUBLE, PHASER_SUM),
                      PHASER_SEGMENT_FULL);
-    ck_assert_int_eq(phaser_allreduce(party, x, x, 10, PHASER_DOUBLE, PHASER_SUM), 1);
+    ck_assert_int_eq(phaser_allreduce(party, x, x, 10, PHASER_DOUBLE, PHASER_SUM), 2);
     phaser_destroy(p);
 }
 END_TEST

@@ -43,8 +43,12 @@ static bool take_part(struct actor *self, int phase)
     dawdle(self);
     int current = phaser_phase(self->phaser);
     EXPECT(current == phase || current == PHASER_TERMINATED);
-    bool reduces = self->role == MEMBER && reduction_length(self->round, phase) > 0;
-    return completes(self, phase, reduces ? reduce(self, phase) : pass_somehow(self, phase));
+    if (!self->party || reduction_length(self->round, phase) == 0)
+        return completes(self, phase, pass_somehow(self, phase));
+    if (self->role == MEMBER)
+        return completes(self, phase, reduce(self, phase));
+    int signalled = phaser_abstain(self->party);
+    return completes(self, phase, signalled < 0 ? signalled : wait_somehow(self, phase));
 }
 
 static void work(struct actor *self)

@@ -27,7 +27,7 @@ void check_stamps(const struct round *round, int phase)
 int reduction_length(const struct round *round, int phase)
 {
     /* None; within the state's line; in a buffer; in chunks; in so many that sleepers help. */
-    static const int lengths[] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 6, 7, 100, 100, 4500};
+    static const int lengths[] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 5, 6, 100, 100, 4500};
     enum { LONGEST = 70000, LONGEST_EVERY = 500 };
     uint64_t random = round->seed * MOST_PHASES + (uint64_t)phase;
     if (round->weight == 0 || phase >= round->phases)

@@ -1,6 +1,9 @@
 /* What a notice's callback may do: any call. */
 #include "core/fixture.h"
 
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 struct chain {
     phaser_t *phaser;
     int depth;
@@ -52,27 +55,54 @@ START_TEST(a_callback_may_withdraw_itself_and_one_that_is_queued_behind_it)
     destroy(p);
 }
 
-static void arrive_at(int result, void *p)
+static void wait_briefly(int result, void *context)
 {
     (void)result;
-    ck_assert_int_ge(phaser_arrive(p), 0);
+    struct chain *chain = context;
+    REQUIRE(++chain->depth == 1);
+    int phase = phaser_phase(chain->phaser);
+    REQUIRE(phaser_await_for(chain->phaser, phase, 10000, NULL) == PHASER_TIMED_OUT);
+    REQUIRE(phaser_arrive(chain->phaser) == phase);
+    chain->depth--;
 }
 
-static void block_on(int result, void *p)
+START_TEST(a_callback_that_waits_runs_no_other_inside_itself)
 {
-    (void)result;
-    ck_assert_int_eq(phaser_await(p, 0), 1);
-}
-
-START_TEST(a_callback_that_blocks_runs_the_notices_that_it_depends_on)
-{
+    enum { NOTICES = 100 };
+    struct chain chain = {.phaser = new_root(1)};
     phaser_t *p = new_root(1);
-    phaser_t *other = new_root(1);
-    ck_assert_int_eq(phaser_notify(p, 0, block_on, other, NULL), 0);
-    ck_assert_int_eq(phaser_notify(p, 0, arrive_at, other, NULL), 0);
+    for (int i = 0; i < NOTICES; i++)
+        ck_assert_int_eq(phaser_notify(p, 0, wait_briefly, &chain, NULL), 0);
     ck_assert_int_eq(phaser_arrive(p), 0);
-    ASSERT_COUNTS(other, 1, 1, 1);
-    destroy(other);
+    ASSERT_COUNTS(chain.phaser, NOTICES, 1, 1);
+    destroy(chain.phaser);
+    destroy(p);
+}
+
+struct event_loop {
+    phaser_t *phaser;
+    int fd;
+    eventfd_t posts;
+};
+
+static void complete_and_read(int result, void *context)
+{
+    (void)result;
+    struct event_loop *loop = context;
+    ck_assert_int_eq(phaser_arrive(loop->phaser), 0);
+    ck_assert_int_eq(eventfd_read(loop->fd, &loop->posts), 0);
+}
+
+START_TEST(an_eventfd_is_posted_at_once_even_inside_a_callback)
+{
+    struct event_loop loop = {.phaser = new_root(1), .fd = eventfd(0, EFD_NONBLOCK)};
+    phaser_t *p = new_root(1);
+    ck_assert_int_eq(phaser_notify_fd(loop.phaser, 0, loop.fd, NULL), 0);
+    ck_assert_int_eq(phaser_notify(p, 0, complete_and_read, &loop, NULL), 0);
+    ck_assert_int_eq(phaser_arrive(p), 0);
+    ck_assert_uint_eq(loop.posts, 1);
+    close(loop.fd);
+    destroy(loop.phaser);
     destroy(p);
 }
 
@@ -149,7 +179,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_chain_of_callbacks_does_not_grow_the_stack);
     tcase_add_test(tests, a_callback_may_withdraw_itself_and_one_that_is_queued_behind_it);
-    tcase_add_test(tests, a_callback_that_blocks_runs_the_notices_that_it_depends_on);
+    tcase_add_test(tests, a_callback_that_waits_runs_no_other_inside_itself);
+    tcase_add_test(tests, an_eventfd_is_posted_at_once_even_inside_a_callback);
     tcase_add_loop_test(tests, a_callback_may_destroy_the_phaser, 0, COUNT_OF(releases));
     tcase_add_test(tests, a_callback_may_destroy_a_phaser_that_on_advance_has_terminated);
     tcase_add_test(tests, a_callback_does_not_run_inside_on_advance);
