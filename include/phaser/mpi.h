@@ -91,24 +91,49 @@ PHASER_API int phaser_mpi_wait_until(phaser_mpi_party_t *party,
  *
  * The barrier call.
  *
- * Return: as phaser_mpi_wait().
+ * Return: as phaser_mpi_wait(), so PHASER_MISMATCH if another party reduces in this phase.
  */
 PHASER_API int phaser_mpi_next(phaser_mpi_party_t *party);
 
 /**
  * phaser_mpi_allreduce, phaser_mpi_contribute - reduce over the parties of all ranks
  *
- * As phaser_allreduce() and phaser_contribute(). Parties that only signal, and ranks without
- * parties, contribute nothing. Up to 32 bytes travel in the phase's one collective call. A larger
- * array takes one more call for each 256 KiB.
+ * As phaser_allreduce() and phaser_contribute(). Every party on every rank must contribute to the
+ * phase, abstain or leave. Ranks without parties contribute nothing. All ranks get the same bits,
+ * whichever of the two calls each party uses.
  *
- * Return: as phaser_allreduce() and phaser_contribute(). If any two parties disagree on count, type
- * or operation, the phase completes and every contributor on every rank gets PHASER_MISMATCH.
+ * Once a rank's parties have all contributed, abstained or left, the other ranks can complete the
+ * phase while it blocks in MPI calls of its own. For that, an array of more than 32 bytes goes from
+ * each rank to every other, unless each contributing rank has a party in phaser_mpi_allreduce().
+ * So prefer that call for large arrays on many ranks.
+ *
+ * Return: as phaser_allreduce() and phaser_contribute(). If the reduction fails, the phase still
+ * completes and every party on every rank gets the same error: PHASER_MISMATCH if two parties
+ * disagree on count, type or operation, or one only signalled; PHASER_NO_MEMORY if a rank had no
+ * room.
  */
 PHASER_API int phaser_mpi_allreduce(phaser_mpi_party_t *party, const void *in, void *out, int count,
                                     phaser_type_t type, phaser_op_t op);
 PHASER_API int phaser_mpi_contribute(phaser_mpi_party_t *party, const void *in, void *out,
                                      int count, phaser_type_t type, phaser_op_t op);
+
+/**
+ * phaser_mpi_abstain - a phaser_mpi_signal() that lets the others reduce without this party
+ *
+ * As phaser_abstain(). The party's wait stores no result, but reports a reduction that failed.
+ *
+ * Return: the phase signalled, PHASER_TERMINATED, or PHASER_INVALID for a party that has signalled
+ * already.
+ */
+PHASER_API int phaser_mpi_abstain(phaser_mpi_party_t *party);
+
+/**
+ * phaser_mpi_contributors - how many parties, on all ranks, went into a result
+ *
+ * Return: the number that contributed to the last phase that @party has waited for. It is 0 if none
+ * did, or the reduction failed. PHASER_INVALID for NULL.
+ */
+PHASER_API int phaser_mpi_contributors(const phaser_mpi_party_t *party);
 
 /**
  * phaser_mpi_progress - move the rank's collective call on, without waiting

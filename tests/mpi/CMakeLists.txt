@@ -22,12 +22,14 @@ function(phaser_mpi_test name ranks target)
   set_tests_properties(${name} PROPERTIES LABELS mpi TIMEOUT 300 ENVIRONMENT "${environment}")
 endfunction()
 
-add_executable(test_mpi main.c spy.c lifetime.c phases.c reductions.c termination.c failures.c)
+add_executable(test_mpi
+  main.c spy.c lifetime.c phases.c reductions.c arrays.c termination.c failures.c resources.c)
 phaser_strict(test_mpi)
 target_link_libraries(test_mpi PRIVATE phaser::mpi test_support m)
 
-# Four ranks reduce their records, and fewer gather them.
+# Four ranks reduce their summaries, and fewer gather them. Seven make a lopsided tree.
 phaser_mpi_test(mpi_2_ranks_serialized 2 test_mpi serialized)
 phaser_mpi_test(mpi_3_ranks_multiple 3 test_mpi multiple)
 phaser_mpi_test(mpi_4_ranks_serialized 4 test_mpi serialized)
+phaser_mpi_test(mpi_7_ranks_arrays 7 test_mpi arrays)
 phaser_mpi_test(mpi_thread_level_too_low 2 test_mpi funneled)

@@ -24,7 +24,7 @@ START_TEST(an_mpi_error_ends_every_rank_with_its_class)
     expect_end(p, (phaser_termination_t){PHASER_REASON_MPI_ERROR, 1, MPI_ERR_INTERN}, 1);
 }
 
-/* Rank 0's collective stays in flight, and would complete if rank 1 were hurried into it. */
+/* Rank 0's collective stays in flight, and would complete if rank 1 were told to start early. */
 START_TEST(an_mpi_error_never_stands_in_for_an_absent_party)
 {
     phaser_mpi_t *p = create();
@@ -52,8 +52,22 @@ START_TEST(an_mpi_error_never_stands_in_for_an_absent_party)
     expect_end(p, (phaser_termination_t){PHASER_REASON_MPI_ERROR, 0, MPI_ERR_INTERN}, 0);
 }
 
+START_TEST(a_send_that_fails_ends_the_ranks_that_wait_for_its_array)
+{
+    phaser_mpi_t *p = create();
+    phaser_mpi_party_t *party = join(p);
+    double data[INLINE + 1] = {1};
+    spy.fail_sends = rank == 1 ? MPI_ERR_INTERN : 0;
+    phaser_mpi_contribute(party, data, data, INLINE + 1, PHASER_DOUBLE, PHASER_SUM);
+    EXPECT_EQ(phaser_mpi_wait(party), PHASER_TERMINATED);
+    EXPECT_EQ(data[0], 1);
+    phaser_mpi_leave(party);
+    expect_end(p, (phaser_termination_t){PHASER_REASON_MPI_ERROR, 0, MPI_ERR_INTERN}, 1);
+}
+
 void add_failure_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, an_mpi_error_ends_every_rank_with_its_class, 0, 2);
     tcase_add_test(tests, an_mpi_error_never_stands_in_for_an_absent_party);
+    tcase_add_test(tests, a_send_that_fails_ends_the_ranks_that_wait_for_its_array);
 }

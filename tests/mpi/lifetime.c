@@ -16,7 +16,7 @@ START_TEST(an_unused_phaser_leaves_no_communicator_or_message)
 {
     expect_all_left(create(), 0);
     EXPECT_EQ(spy.communicators, 0);
-    EXPECT_EQ(spy.messages, 0); /* every rank sends as many as it receives */
+    EXPECT_EQ(spy.sends, spy.receives); /* every rank sends as many as it receives */
 }
 
 static bool never(int phase, int parties, void *context)
@@ -48,6 +48,8 @@ START_TEST(null_handles_are_invalid)
                      phaser_mpi_join(NULL, &party),
                      phaser_mpi_leave(NULL),
                      phaser_mpi_signal(NULL),
+                     phaser_mpi_abstain(NULL),
+                     phaser_mpi_contributors(NULL),
                      phaser_mpi_wait(NULL),
                      phaser_mpi_wait_for(NULL, 0, NULL),
                      phaser_mpi_wait_until(NULL, NULL, NULL),
@@ -75,6 +77,7 @@ START_TEST(refused_calls_change_nothing)
 
     EXPECT_EQ(phaser_mpi_contribute(party, &x, &x, 1, PHASER_DOUBLE, PHASER_SUM), 0);
     EXPECT_EQ(phaser_mpi_contribute(party, &x, &x, 1, PHASER_DOUBLE, PHASER_MIN), PHASER_INVALID);
+    EXPECT_EQ(phaser_mpi_abstain(party), PHASER_INVALID);
     EXPECT_EQ(phaser_mpi_signal(party), 0);
     EXPECT_EQ(phaser_mpi_next(party), 1);
     EXPECT(x == ranks);

@@ -1,4 +1,4 @@
-/* Runs the tests at the thread level that the argument names. */
+/* Runs the tests at the thread level that the argument names, or with "arrays" only those. */
 #include "ranks.h"
 
 #include <stdio.h>
@@ -72,13 +72,33 @@ void expect_all_left(phaser_mpi_t *p, int phase)
     expect_end(p, (phaser_termination_t){PHASER_REASON_NO_PARTIES, phase, 0}, -1);
 }
 
+void wait_in_mpi(MPI_Request *request)
+{
+    int done = false;
+    WAIT_UNTIL(PMPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done);
+}
+
+int sum_over_ranks(int value)
+{
+    int sum = 0;
+    MPI_Request request;
+    PMPI_Iallreduce(&value, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    wait_in_mpi(&request);
+    return sum;
+}
+
+void expect_no_message_left(void)
+{
+    EXPECT_EQ(sum_over_ranks(spy.sends - spy.receives), 0);
+}
+
 static void start_afresh(void)
 {
-    MPI_Barrier(MPI_COMM_WORLD);
+    sum_over_ranks(0);
     for (int i = 0; rank == 0 && i < COUNTERS; i++)
         counters[i] = 0;
     spy = (struct spy){0};
-    MPI_Barrier(MPI_COMM_WORLD);
+    sum_over_ranks(0);
 }
 
 static void expect_no_overlaps(void)
@@ -86,16 +106,20 @@ static void expect_no_overlaps(void)
     EXPECT_EQ(spy.overlaps, 0);
 }
 
-static int run_tests(int level)
+static int run_tests(int level, bool only_arrays)
 {
     TCase *tests = tcase_create("all");
     tcase_add_checked_fixture(tests, start_afresh, expect_no_overlaps);
     if (level < MPI_THREAD_SERIALIZED) {
         add_low_level_tests(tests);
+    } else if (only_arrays) {
+        add_array_tests(tests);
     } else {
         add_lifetime_tests(tests);
         add_phase_tests(tests);
         add_reduction_tests(tests);
+        add_array_tests(tests);
+        add_resource_tests(tests);
         add_termination_tests(tests, level);
         add_failure_tests(tests);
     }
@@ -129,7 +153,7 @@ int main(int argc, char **argv)
     int unit = 1;
     MPI_Win_allocate_shared(size, unit, MPI_INFO_NULL, MPI_COMM_WORLD, &counters, &window);
     MPI_Win_shared_query(window, 0, &size, &unit, &counters);
-    int status = run_tests(level);
+    int status = run_tests(level, strcmp(name, "arrays") == 0);
     MPI_Win_free(&window);
     MPI_Finalize();
     return status;

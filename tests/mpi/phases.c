@@ -108,6 +108,32 @@ START_TEST(the_last_signal_starts_the_exchange_and_progress_completes_it)
     expect_all_left(p, 1);
 }
 
+static phaser_mpi_party_t *late_party;
+
+static void *signal_late(void *unused)
+{
+    EXPECT_EQ(phaser_mpi_signal(late_party), 0);
+    return unused;
+}
+
+static void signal_on_another_thread(void)
+{
+    join_thread(start_thread(signal_late, NULL));
+    EXPECT_EQ(spy.collectives, 0);
+}
+
+START_TEST(a_thread_that_is_inside_mpi_starts_the_exchange_for_the_last_signal)
+{
+    phaser_mpi_t *p = create();
+    late_party = join(p);
+    spy.on_test = signal_on_another_thread;
+    phaser_mpi_progress(p);
+    EXPECT_EQ(spy.collectives, 1);
+    EXPECT_EQ(phaser_mpi_wait(late_party), 1);
+    phaser_mpi_leave(late_party);
+    expect_all_left(p, 1);
+}
+
 static void give_up_in_every_way(phaser_mpi_party_t *party)
 {
     EXPECT_EQ(phaser_mpi_wait_for(party, 0, NULL), PHASER_TIMED_OUT);
@@ -184,6 +210,7 @@ void add_phase_tests(TCase *tests)
     tcase_add_test(tests, parties_join_and_leave_in_every_phase);
     tcase_add_test(tests, a_join_during_the_exchange_waits_and_joins_a_later_phase);
     tcase_add_test(tests, the_last_signal_starts_the_exchange_and_progress_completes_it);
+    tcase_add_test(tests, a_thread_that_is_inside_mpi_starts_the_exchange_for_the_last_signal);
     tcase_add_test(tests, a_wait_for_a_late_rank_gives_up_and_can_be_repeated);
     tcase_add_test(tests, a_serialized_program_has_mpi_to_itself_until_its_last_signal);
     tcase_add_test(tests, waiters_run_the_users_progress_hook);

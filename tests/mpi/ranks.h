@@ -8,7 +8,8 @@
 
 #include <stdatomic.h>
 
-enum { THREADS = 3 }; /* in a rank's team */
+enum { THREADS = 3 };                        /* in a rank's team */
+enum { INLINE = 4, CHUNK = 256 * 1024 / 8 }; /* 8-byte elements in a summary, and in a message */
 
 extern int rank;
 extern int ranks;
@@ -32,6 +33,11 @@ void run_parties(phaser_mpi_t *p, void (*body)(phaser_mpi_t *p, phaser_mpi_party
 void expect_end(phaser_mpi_t *p, phaser_termination_t expected, int expected_rank);
 void expect_all_left(phaser_mpi_t *p, int phase);
 
+/* These wait inside MPI, as a blocking call does, but give the CPU away. */
+void wait_in_mpi(MPI_Request *request);
+int sum_over_ranks(int value);
+void expect_no_message_left(void);
+
 /* Counters that all ranks share outside MPI, zeroed before each test. */
 enum { COUNTERS = 4 };
 extern _Atomic int *counters;
@@ -43,8 +49,11 @@ struct spy {
     _Atomic int overlaps;      /* calls made while another thread was in one */
     _Atomic int fail_starts;   /* an error for collective calls to return, unless 0 */
     _Atomic int fail_tests;    /* the same for tests of requests */
+    _Atomic int fail_sends;    /* the same for synchronous sends */
     _Atomic int communicators; /* duplicated, less those freed */
-    _Atomic int messages;      /* sent, less those received */
+    _Atomic int sends;
+    _Atomic int receives;          /* less those cancelled */
+    void (*_Atomic on_test)(void); /* runs inside the next test of requests */
 };
 extern struct spy spy;
 
@@ -52,6 +61,8 @@ void add_lifetime_tests(TCase *tests);
 void add_low_level_tests(TCase *tests);
 void add_phase_tests(TCase *tests);
 void add_reduction_tests(TCase *tests);
+void add_array_tests(TCase *tests);
+void add_resource_tests(TCase *tests);
 void add_termination_tests(TCase *tests, int level);
 void add_failure_tests(TCase *tests);
 

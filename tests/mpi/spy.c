@@ -40,8 +40,17 @@ int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
 int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
 {
     enter();
+    void (*on_test)(void) = atomic_exchange(&spy.on_test, NULL);
+    if (on_test)
+        on_test();
     return leave(spy.fail_tests ? spy.fail_tests
                                 : PMPI_Testany(count, requests, index, flag, status));
+}
+
+int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
+{
+    enter();
+    return leave(PMPI_Test(request, flag, status));
 }
 
 int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
@@ -59,26 +68,34 @@ int MPI_Comm_free(MPI_Comm *comm)
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    spy.messages++;
+    spy.sends++;
     return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Issend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+               MPI_Request *request)
+{
+    spy.sends++;
+    return spy.fail_sends ? spy.fail_sends
+                          : PMPI_Issend(buf, count, datatype, dest, tag, comm, request);
 }
 
 int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
               MPI_Request *request)
 {
-    spy.messages--;
+    spy.receives++;
     return PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
 }
 
 int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
              MPI_Status *status)
 {
-    spy.messages--;
+    spy.receives++;
     return PMPI_Recv(buf, count, datatype, source, tag, comm, status);
 }
 
 int MPI_Cancel(MPI_Request *request)
 {
-    spy.messages++; /* that receive took nothing */
+    spy.receives--; /* that receive took nothing */
     return PMPI_Cancel(request);
 }

@@ -38,7 +38,7 @@ START_TEST(all_parties_agree_on_the_final_phase_of_a_race)
     expect_end(p, requested(final_phase, CODE), 0);
     MPI_Barrier(MPI_COMM_WORLD);
     EXPECT_EQ(counters[final_phase], ranks * THREADS);
-    EXPECT_EQ(spy.messages, 0);
+    EXPECT_EQ(spy.sends, spy.receives);
 }
 
 START_TEST(a_phase_that_the_rank_has_signalled_still_completes)

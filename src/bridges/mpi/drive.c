@@ -5,105 +5,105 @@
  * other ranks do, unless it asks for progress or termination. */
 #include "bridge.h"
 
-#include <stdlib.h>
+#include "clock.h"
+
 #include <string.h>
 
 enum {
-    /* A waiter polls for about a message's round trip before the wait loop may give its CPU away.
-     */
+    /* A waiter polls for about a message's round trip before it may give its CPU away. */
     BURST_NS = 2000,
     POLLS_PER_CLOCK_READING = 4,
-    /* Enough to hear an alarm, start and finish. A huge array must not outlast a deadline. */
+    /* Enough to hear of a termination, start and finish, and too few to outlast a deadline. */
     STEPS_PER_TURN = 3,
-    /* Waiters listen for alarms this seldom between exchanges, to keep out of MPI's locks. */
+    /* Waiters listen for announcements this seldom between exchanges, to keep out of MPI's locks.
+     */
     LISTEN_INTERVAL_NS = 1000 * 1000
 };
 
 #define REQUESTED (UINT64_C(1) << 32)
 
-static int64_t now_ns(void)
+static struct summary summary_without_reduction(const phaser_mpi_t *p, bool has_parties)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    uint64_t request = p->termination_request;
+    return (struct summary){
+        .has_parties = has_parties, .terminates = request != 0, .cause.code = (int32_t)request};
 }
 
-static struct record record_without_reduction(const phaser_mpi_t *p, bool has_parties)
+/* Returns whether a party is sure to drive this phase to its end, and resets that for the next. */
+static bool take_blocking_party(phaser_mpi_t *p)
 {
-    uint64_t request = atomic_load(&p->request);
-    return (struct record){
-        .has_parties = has_parties, .terminates = request != 0, .code = (int32_t)request};
+    /* Relaxed: the party's arrival publishes its store, and the advance this one. */
+    bool is_set = atomic_load_explicit(&p->has_blocking_party, memory_order_relaxed);
+    if (is_set)
+        atomic_store_explicit(&p->has_blocking_party, false, memory_order_relaxed);
+    return is_set;
 }
 
-static bool reserve_array(phaser_mpi_t *p, size_t size)
+/* Copies the reduction of the rank's own parties, which lasts only until on_advance returns. */
+static void add_reduction(phaser_mpi_t *p, struct summary *summary)
 {
-    if (size > p->array_size) {
-        free(p->array);
-        p->array = malloc(size);
-        p->array_size = p->array ? size : 0;
-    }
-    return p->array != NULL;
-}
-
-static struct terms take_reduction(phaser_mpi_t *p, uint64_t kinds, void *room_in_record)
-{
+    bool is_blocking = take_blocking_party(p);
     const void *data = NULL;
     int count = phaser_reduction(p->arrivals, &data);
-    if (count < 0 || (kinds & (kinds - 1)))
-        return terms_of_error(count < 0 ? count : PHASER_MISMATCH);
-    int kind = __builtin_ctzll(kinds);
-    struct terms terms = {.count = count,
-                          .given = true,
-                          .type = (uint8_t)(kind / OPERATIONS),
-                          .op = (uint8_t)(kind % OPERATIONS)};
-    terms.size =
-        (uint8_t)phaser_combine(NULL, NULL, 0, (phaser_type_t)terms.type, (phaser_op_t)terms.op);
-    if (!terms_fit_record(terms) && !reserve_array(p, terms_bytes(terms)))
-        return terms_of_error(PHASER_NO_MEMORY);
-    if (count > 0)
-        memcpy(terms_fit_record(terms) ? room_in_record : p->array, data, terms_bytes(terms));
-    return terms;
+    phaser_reduction_info_t info;
+    phaser_reduction_info(p->arrivals, &info);
+    summary->contributors = info.contributors;
+    summary->has_signallers = info.signallers > 0;
+    if (count < 0)
+        summary->descriptor = descriptor_of_error(count);
+    if (count < 0 || info.contributors == 0)
+        return;
+
+    struct descriptor descriptor = {.count = count,
+                                    .size = (uint16_t)info.size,
+                                    .type = (uint8_t)info.type,
+                                    .op = (uint8_t)info.op};
+    size_t bytes = descriptor_bytes(descriptor);
+    bool is_large = !fits_inline(descriptor);
+    void *copy = is_large ? array_reserve(&p->exchange->arrays, bytes) : summary->data;
+    summary->descriptor = copy ? descriptor : descriptor_of_error(PHASER_NO_MEMORY);
+    summary->early_senders = copy && is_large && !is_blocking;
+    if (copy && bytes > 0)
+        memcpy(copy, data, bytes);
 }
 
 bool drive_on_arrivals(int phase, int parties, void *bridge)
 {
     phaser_mpi_t *p = bridge;
-    struct record *record = &p->records[phase & 1];
-    *record = record_without_reduction(p, parties > 0);
-    /* Relaxed: the arrivals publish the bits, and the advance their clearing. */
-    uint64_t kinds = atomic_load_explicit(&p->kinds, memory_order_relaxed);
-    if (kinds) {
-        atomic_store_explicit(&p->kinds, 0, memory_order_relaxed);
-        record->terms = take_reduction(p, kinds, record->data);
-    }
-    atomic_fetch_add(&p->closed, 1); /* publishes the record to the driver */
+    struct summary *summary = &p->summaries[phase & 1];
+    *summary = summary_without_reduction(p, parties > 0);
+    add_reduction(p, summary);
+    atomic_fetch_add(&p->closed, 1); /* pairs with the driver's loads, and publishes the summary */
     return false;
 }
 
 static void set_stage(phaser_mpi_t *p, enum stage stage)
 {
-    /* Release publishes the ending. The end of the driver's turn orders the rest. */
+    /* Pairs with every load of the stage, and publishes the ending. Clearing `driving` orders the
+     * rest. */
     atomic_store_explicit(&p->stage, stage, memory_order_release);
 }
 
-static void end(phaser_mpi_t *p, phaser_reason_t reason, struct news ending)
+static void end(phaser_mpi_t *p, phaser_reason_t reason, struct cause ending)
 {
     p->reason = reason;
     p->ending = ending;
     set_stage(p, ENDED);
     phaser_terminate(p->arrivals);
-    phaser_terminate(p->gate);
+    phaser_terminate(p->release);
 }
 
-static void conclude(phaser_mpi_t *p, const struct record *total)
+static void conclude(phaser_mpi_t *p, const struct summary *total)
 {
     if (total->terminates) {
-        end(p, PHASER_REASON_REQUESTED, (struct news){total->rank, total->code});
+        end(p, PHASER_REASON_REQUESTED, total->cause);
     } else if (!total->has_parties) {
-        end(p, PHASER_REASON_NO_PARTIES, (struct news){.rank = -1});
+        end(p, PHASER_REASON_NO_PARTIES, (struct cause){.rank = -1});
     } else {
         p->result = *total; /* every party has read the last one, because it has signalled since */
-        /* Relaxed: only the driver writes it, and the end of its turn publishes it. */
+        p->result_data = fits_inline(total->descriptor) ? (void *)p->result.data
+                                                        : p->exchange->arrays.route.result;
+        /* Relaxed: only the driver writes it, and clearing `driving` publishes it. */
         atomic_store_explicit(&p->completed, p->completed + 1, memory_order_relaxed);
         set_stage(p, GATHERING);
         phaser_signal(p->other_ranks);
@@ -113,7 +113,7 @@ static void conclude(phaser_mpi_t *p, const struct record *total)
 /* Whether the rank is done with this phase, and so with MPI. */
 static bool is_ready(const phaser_mpi_t *p)
 {
-    return p->closed != p->completed || p->request;
+    return p->closed != p->completed || p->termination_request;
 }
 
 static bool owes_start(const phaser_mpi_t *p)
@@ -127,11 +127,10 @@ static enum outcome start(phaser_mpi_t *p)
     uint32_t phase = p->completed;
     if (p->closed == phase) {
         /* Some rank terminates in this phase, so the missing arrivals no longer matter. */
-        struct record early = record_without_reduction(p, true);
-        return exchange_start(p->exchange, &early, NULL);
+        struct summary early = summary_without_reduction(p, true);
+        return exchange_start(p->exchange, &early);
     }
-    const struct record *record = &p->records[phase & 1];
-    return exchange_start(p->exchange, record, terms_fit_record(record->terms) ? NULL : p->array);
+    return exchange_start(p->exchange, &p->summaries[phase & 1]);
 }
 
 /* One step by the driver. Returns whether it got anywhere. */
@@ -141,12 +140,12 @@ static bool step(phaser_mpi_t *p, bool may_listen)
     bool ready = is_ready(p);
     if (stage == ENDED || !(ready || may_listen || p->may_call_mpi_any_time))
         return false;
-    bool starts = stage == GATHERING && (ready || p->exchange->hurry.raised);
+    bool starts = stage == GATHERING && (ready || p->exchange->termination.is_sent);
     if (stage == GATHERING && !starts && !may_listen)
         return false;
     enum outcome outcome = starts ? start(p) : exchange_poll(p->exchange);
     if (outcome == COMPLETE)
-        conclude(p, &p->exchange->total);
+        conclude(p, &p->exchange->total->summary);
     else if (outcome == FAILED)
         end(p, PHASER_REASON_MPI_ERROR, p->exchange->failure.sent);
     return starts || outcome != PENDING;
@@ -199,7 +198,7 @@ bool drive_briefly(phaser_mpi_t *p)
 
 static bool time_to_listen(phaser_mpi_t *p)
 {
-    /* Relaxed: it only limits a rate. */
+    /* Relaxed: it only limits a rate, and pairs with nothing. */
     int64_t now = now_ns();
     if (now < atomic_load_explicit(&p->listen_at_ns, memory_order_relaxed))
         return false;
@@ -221,9 +220,9 @@ int drive_until(phaser_mpi_t *p, int phase)
 {
     if (phase < 0)
         return phase;
-    int current = phaser_phase(p->gate);
+    int current = phaser_phase(p->release);
     while (current >= 0 && current != phase)
-        current = phaser_await(p->gate, current);
+        current = phaser_await(p->release, current);
     return current;
 }
 
@@ -232,7 +231,7 @@ int phaser_mpi_progress(phaser_mpi_t *p)
     if (!p)
         return PHASER_INVALID;
     drive(p, true, false);
-    return phaser_phase(p->gate);
+    return phaser_phase(p->release);
 }
 
 int phaser_mpi_terminate_with(phaser_mpi_t *p, int code)
@@ -240,7 +239,7 @@ int phaser_mpi_terminate_with(phaser_mpi_t *p, int code)
     if (!p)
         return PHASER_INVALID;
     uint64_t none = 0;
-    atomic_compare_exchange_strong(&p->request, &none, REQUESTED | (uint32_t)code);
+    atomic_compare_exchange_strong(&p->termination_request, &none, REQUESTED | (uint32_t)code);
     drive_start(p);
     return 0;
 }
@@ -249,8 +248,8 @@ int phaser_mpi_termination(const phaser_mpi_t *p, phaser_termination_t *out, int
 {
     if (!p || !out)
         return PHASER_INVALID;
-    bool ended = p->stage == ENDED; /* first, because the gate's phase stands still from then on */
-    phaser_termination(p->gate, out);
+    bool ended = p->stage == ENDED; /* first, because the phase stands still from then on */
+    phaser_termination(p->release, out);
     out->reason = ended ? p->reason : PHASER_REASON_NONE;
     out->code = ended ? p->ending.code : 0;
     if (rank)

@@ -3,90 +3,83 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void merge_records(void *next, void *total, int *count, MPI_Datatype *type)
+/* Up to this many ranks gather all messages and merge them themselves. That is one hop instead of a
+ * tree's two, with no more messages than the tree's root would handle. */
+enum { GATHERING_RANKS = 3 };
+
+static struct message *message_at(void *messages, int index, size_t bytes)
 {
-    (void)type;
+    return (struct message *)((unsigned char *)messages + (size_t)index * bytes);
+}
+
+/* Merges a message of lower ranks into one of higher ranks, which is the way that MPI wants. */
+static void merge_message(const struct message *lower, struct message *higher, size_t bytes)
+{
+    struct summary merged = lower->summary;
+    summary_merge(&merged, &higher->summary);
+    higher->summary = merged;
+    for (size_t i = 0; i < (bytes - sizeof *lower) / sizeof(uint64_t); i++)
+        higher->contributed[i] |= lower->contributed[i];
+}
+
+static void merge_for_mpi(void *lower, void *higher, int *count, MPI_Datatype *type)
+{
+    int size = 0;
+    MPI_Type_size(*type, &size);
+    size_t bytes = (size_t)size;
     for (int i = 0; i < *count; i++)
-        record_merge((struct record *)total + i, (const struct record *)next + i);
+        merge_message(message_at(lower, i, bytes), message_at(higher, i, bytes), bytes);
 }
 
-static void merge_blocks(void *next, void *total, int *count, MPI_Datatype *type)
+/* A message is one element, so MPI never splits it. The operation is declared not to commute, so
+ * MPI merges in rank order. */
+static bool define_merge(struct exchange *self)
 {
-    (void)type;
-    for (int i = 0; i < *count; i++)
-        block_merge((struct block *)total + i, (const struct block *)next + i);
+    int words = (int)(self->message_bytes / sizeof(uint64_t));
+    return MPI_Type_contiguous(words, MPI_UINT64_T, &self->message_type) == MPI_SUCCESS &&
+           MPI_Type_commit(&self->message_type) == MPI_SUCCESS &&
+           MPI_Op_create(merge_for_mpi, false, &self->merge) == MPI_SUCCESS;
 }
 
-/* A piece is one element, so MPI never splits it. The operation is declared not to commute, so
- * every rank merges in the same order and gets the same bits. */
-static bool merger_open(struct merger *merger, size_t size, MPI_User_function *merge)
+static struct announcement announcement_on(struct exchange *self, enum tag tag, int request)
 {
-    return MPI_Type_contiguous((int)(size / sizeof(uint64_t)), MPI_UINT64_T, &merger->type) ==
-               MPI_SUCCESS &&
-           MPI_Type_commit(&merger->type) == MPI_SUCCESS &&
-           MPI_Op_create(merge, false, &merger->op) == MPI_SUCCESS;
-}
-
-static void merger_close(struct merger *merger)
-{
-    if (merger->type != MPI_DATATYPE_NULL)
-        MPI_Type_free(&merger->type);
-    if (merger->op != MPI_OP_NULL)
-        MPI_Op_free(&merger->op);
-}
-
-static struct alarm alarm_on(struct exchange *self, int request)
-{
-    return (struct alarm){.comm = self->comm,
-                          .tag = request,
-                          .rank = self->rank,
-                          .ranks = self->ranks,
-                          .listening = &self->requests[request]};
+    return (struct announcement){
+        .channel = &self->channel, .tag = (int)tag, .receive = &self->requests[request]};
 }
 
 int exchange_open(struct exchange **out, MPI_Comm comm)
 {
-    struct exchange *self = calloc(1, sizeof *self);
+    struct exchange *self = *out = calloc(1, sizeof *self);
     if (!self)
         return PHASER_NO_MEMORY;
-    self->comm = comm;
-    MPI_Comm_rank(comm, &self->rank);
-    MPI_Comm_size(comm, &self->ranks);
+    struct channel *channel = &self->channel;
+    channel->comm = comm;
+    MPI_Comm_rank(comm, &channel->rank);
+    MPI_Comm_size(comm, &channel->ranks);
     for (int i = 0; i < REQUESTS; i++)
         self->requests[i] = MPI_REQUEST_NULL;
-    self->for_records = self->for_blocks = (struct merger){MPI_DATATYPE_NULL, MPI_OP_NULL};
-    self->hurry = alarm_on(self, HURRY);
-    self->failure = alarm_on(self, FAILURE);
-    *out = self;
-    bool opened = merger_open(&self->for_records, sizeof(struct record), merge_records) &&
-                  merger_open(&self->for_blocks, sizeof(struct block), merge_blocks) &&
-                  alarm_listen(&self->hurry) == MPI_SUCCESS &&
-                  alarm_listen(&self->failure) == MPI_SUCCESS;
+    self->message_type = MPI_DATATYPE_NULL;
+    self->merge = MPI_OP_NULL;
+    self->termination = announcement_on(self, TAG_TERMINATION, TERMINATION);
+    self->failure = announcement_on(self, TAG_FAILURE, FAILURE);
+
+    size_t words = ((size_t)channel->ranks + 63) / 64;
+    self->message_bytes = sizeof(struct message) + words * sizeof(uint64_t);
+    self->own = calloc(1, self->message_bytes);
+    int messages = channel->ranks <= GATHERING_RANKS ? channel->ranks : 1;
+    self->gathered = calloc((size_t)messages, self->message_bytes);
+    if (!array_open(&self->arrays, channel) || !self->own || !self->gathered)
+        return PHASER_NO_MEMORY;
+    self->total = message_at(self->gathered, messages - 1, self->message_bytes);
+    bool opened = define_merge(self) && announcement_listen(&self->termination) == MPI_SUCCESS &&
+                  announcement_listen(&self->failure) == MPI_SUCCESS;
     return opened ? 0 : PHASER_MPI_ERROR;
 }
 
-void exchange_close(struct exchange *self)
+static enum outcome fail(struct exchange *self, struct cause cause)
 {
-    bool failed = self->failure.raised;
-    if (self->hurry.raised && !failed)
-        alarm_drain(&self->hurry);
-    else
-        alarm_cancel(&self->hurry);
-    alarm_cancel(&self->failure);
-    /* A collective call can be neither cancelled nor freed. After a failure one may never complete,
-     * so what it uses must stay. */
-    if (failed)
-        return;
-    merger_close(&self->for_records);
-    merger_close(&self->for_blocks);
-    MPI_Comm_free(&self->comm);
-    free(self);
-}
-
-static enum outcome fail(struct exchange *self, struct news news)
-{
-    alarm_raise(&self->failure, news);
-    alarm_raise(&self->hurry, news); /* a rank that has ended in good order drains this one */
+    announcement_send(&self->failure, cause);
+    announcement_send(&self->termination, cause); /* a rank that ended in good order drains this */
     return FAILED;
 }
 
@@ -95,85 +88,75 @@ static enum outcome unless_error(struct exchange *self, int error, enum outcome 
 {
     if (error == MPI_SUCCESS)
         return outcome;
-    struct news news = {.rank = self->rank, .code = MPI_ERR_UNKNOWN};
-    MPI_Error_class(error, &news.code); /* a code means nothing in another process */
-    return fail(self, news);
+    struct cause cause = {.rank = self->channel.rank, .code = MPI_ERR_UNKNOWN};
+    MPI_Error_class(error, &cause.code); /* a code means nothing in another process */
+    return fail(self, cause);
 }
 
-static enum outcome hurry_others(struct exchange *self, enum outcome outcome)
+static int announce_termination(struct exchange *self)
 {
-    return unless_error(self, alarm_raise(&self->hurry, (struct news){0}), outcome);
+    return announcement_send(&self->termination, (struct cause){0});
 }
 
-enum outcome exchange_start(struct exchange *self, const struct record *own, void *array)
+static int start_collective(struct exchange *self)
 {
-    self->own = *own;
-    self->own.rank = self->rank;
-    self->array = array;
-    self->array_done = self->array_in_flight = 0;
+    MPI_Comm comm = self->channel.comm;
     MPI_Request *request = &self->requests[COLLECTIVE];
-    int error = self->ranks <= GATHERING_RANKS
-                    ? MPI_Iallgather(&self->own, sizeof *own, MPI_BYTE, self->gathered, sizeof *own,
-                                     MPI_BYTE, self->comm, request)
-                    : MPI_Iallreduce(&self->own, &self->total, 1, self->for_records.type,
-                                     self->for_records.op, self->comm, request);
+    int bytes = (int)self->message_bytes;
+    if (self->channel.ranks <= GATHERING_RANKS)
+        return MPI_Iallgather(self->own, bytes, MPI_BYTE, self->gathered, bytes, MPI_BYTE, comm,
+                              request);
+    return MPI_Iallreduce(self->own, self->total, 1, self->message_type, self->merge, comm,
+                          request);
+}
+
+enum outcome exchange_start(struct exchange *self, const struct summary *own)
+{
+    int rank = self->channel.rank;
+    self->channel.parity = !self->channel.parity;
+    self->own->summary = *own;
+    self->own->summary.cause.rank = rank;
+    self->own->contributed[rank / 64] = (uint64_t)(own->contributors > 0) << rank % 64;
+    int error = start_collective(self);
+    if (error == MPI_SUCCESS && own->early_senders > 0)
+        error = array_send_early(&self->arrays, descriptor_bytes(own->descriptor));
     if (error == MPI_SUCCESS && own->terminates)
-        return hurry_others(self, PENDING);
+        error = announce_termination(self);
     return unless_error(self, error, PENDING);
 }
 
-static size_t smaller(size_t a, size_t b)
+static enum outcome collective_completed(struct exchange *self)
 {
-    return a < b ? a : b;
+    int ranks = self->channel.ranks;
+    size_t bytes = self->message_bytes;
+    for (int rank = 1; ranks <= GATHERING_RANKS && rank < ranks; rank++)
+        merge_message(message_at(self->gathered, rank - 1, bytes),
+                      message_at(self->gathered, rank, bytes), bytes);
+    struct summary *total = &self->total->summary;
+    total->descriptor = descriptor_settle(total->descriptor, total->has_signallers);
+
+    /* Every rank announces the end, so that each knows how many announcements to drain. */
+    int error = summary_is_final(total) ? announce_termination(self) : MPI_SUCCESS;
+    self->is_reducing_arrays = array_has_work(&self->arrays, total);
+    if (error == MPI_SUCCESS && self->is_reducing_arrays)
+        error = array_start(&self->arrays, total, self->total->contributed);
+    return unless_error(self, error, self->is_reducing_arrays ? MOVED : COMPLETE);
 }
 
-static enum outcome start_blocks(struct exchange *self)
+static enum outcome poll_arrays(struct exchange *self)
 {
-    struct terms terms = self->total.terms;
-    size_t bytes =
-        smaller(terms_bytes(terms) - self->array_done, (size_t)BLOCKS_AT_ONCE * BLOCK_BYTES);
-    int count = 0;
-    for (size_t at = 0; at < bytes; at += BLOCK_BYTES) {
-        struct block *block = &self->blocks[count++];
-        block->terms = (struct terms){0};
-        if (!self->array)
-            continue;
-        size_t length = smaller(bytes - at, BLOCK_BYTES);
-        block->terms = terms;
-        block->terms.count = (int32_t)(length / terms.size);
-        memcpy(block->data, self->array + self->array_done + at, length);
-    }
-    self->array_in_flight = bytes;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): MPI_IN_PLACE is such a cast */
-    int error = MPI_Iallreduce(MPI_IN_PLACE, self->blocks, count, self->for_blocks.type,
-                               self->for_blocks.op, self->comm, &self->requests[COLLECTIVE]);
-    return unless_error(self, error, MOVED);
-}
-
-static enum outcome blocks_arrived(struct exchange *self)
-{
-    size_t bytes = self->array_in_flight;
-    for (size_t at = 0; self->array && at < bytes; at += BLOCK_BYTES)
-        memcpy(self->array + self->array_done + at, self->blocks[at / BLOCK_BYTES].data,
-               smaller(bytes - at, BLOCK_BYTES));
-    self->array_done += bytes;
-    return self->array_done < terms_bytes(self->total.terms) ? start_blocks(self) : COMPLETE;
-}
-
-static enum outcome records_arrived(struct exchange *self)
-{
-    if (self->ranks <= GATHERING_RANKS) {
-        self->total = self->gathered[0];
-        for (int rank = 1; rank < self->ranks; rank++)
-            record_merge(&self->total, &self->gathered[rank]);
-    }
-    if (record_is_final(&self->total))
-        return hurry_others(self, COMPLETE); /* so that each rank knows how many to drain */
-    return terms_fit_record(self->total.terms) ? COMPLETE : start_blocks(self);
+    bool moved = false;
+    bool done = false;
+    int error = array_poll(&self->arrays, &moved, &done);
+    self->is_reducing_arrays = !done;
+    return unless_error(self, error, done ? COMPLETE : moved ? MOVED : PENDING);
 }
 
 enum outcome exchange_poll(struct exchange *self)
 {
+    enum outcome outcome = self->is_reducing_arrays ? poll_arrays(self) : PENDING;
+    if (outcome != PENDING)
+        return outcome;
     int which = MPI_UNDEFINED;
     int any = false;
     int error = MPI_Testany(REQUESTS, self->requests, &which, &any, MPI_STATUS_IGNORE);
@@ -181,15 +164,51 @@ enum outcome exchange_poll(struct exchange *self)
         return unless_error(self, error, PENDING);
     switch (any ? which : MPI_UNDEFINED) {
     case COLLECTIVE:
-        return self->array_in_flight ? blocks_arrived(self) : records_arrived(self);
-    case HURRY:
+        return collective_completed(self);
+    case TERMINATION:
         /* After a failure no rank terminates, so an early start would pass for an arrival. */
-        if (self->hurry.heard.code != MPI_SUCCESS)
-            return fail(self, self->hurry.heard);
-        return hurry_others(self, MOVED);
+        if (self->termination.received.code != MPI_SUCCESS)
+            return fail(self, self->termination.received);
+        return unless_error(self, announce_termination(self), MOVED);
     case FAILURE:
-        return fail(self, self->failure.heard);
+        return fail(self, self->failure.received);
     default:
         return PENDING;
     }
+}
+
+/* The other ranks take the last phase's sends as they end, unless MPI fails there. */
+static void flush_sends(struct exchange *self)
+{
+    bool done = self->failure.is_sent;
+    while (!done) {
+        int error = array_flush(&self->arrays, &done);
+        if (unless_error(self, error, PENDING) == FAILED ||
+            (!done && exchange_poll(self) == FAILED))
+            return;
+    }
+}
+
+void exchange_close(struct exchange *self)
+{
+    flush_sends(self);
+    bool failed = self->failure.is_sent;
+    if (self->termination.is_sent && !failed)
+        announcement_drain(&self->termination);
+    else
+        announcement_cancel(&self->termination);
+    announcement_cancel(&self->failure);
+    /* A collective call can be neither cancelled nor freed. After a failure that call or a send may
+     * never complete, so what they use must stay. */
+    if (failed)
+        return;
+    array_close(&self->arrays);
+    if (self->message_type != MPI_DATATYPE_NULL)
+        MPI_Type_free(&self->message_type);
+    if (self->merge != MPI_OP_NULL)
+        MPI_Op_free(&self->merge);
+    MPI_Comm_free(&self->channel.comm);
+    free(self->own);
+    free(self->gathered);
+    free(self);
 }

@@ -1,48 +1,39 @@
 /* One rank's side of the phases, in MPI's terms. One thread at a time uses it.
  *
- * Every rank starts one exchange for each phase and gets the same total, so all draw the same
- * conclusion from it. Only opening and closing block. */
+ * Every rank starts one exchange for each phase: a collective call that merges the summaries, and
+ * then, if there are large arrays, the messages of array.h. All get the same total, so all draw the
+ * same conclusion from it. Only opening and closing block.
+ *
+ * Once a rank has started an exchange, the others can finish theirs with no more from it than MPI's
+ * own progress, unless it has a large array and did not send that early. */
 #ifndef MPI_BRIDGE_EXCHANGE_H
 #define MPI_BRIDGE_EXCHANGE_H
 
-#include "alarm.h"
-#include "record.h"
+#include "array.h"
 
-enum {
-    /* Up to this many ranks gather all records and merge them themselves. That is one hop instead
-     * of a tree's two, with no more messages than the tree's root would handle. */
-    GATHERING_RANKS = 3,
-    /* 256 KiB for each collective call on a large array: enough to hide its latency. The room is
-     * set aside at the start, so a rank can always take part. */
-    BLOCKS_AT_ONCE = 256
+/* What the collective call carries. Its size is fixed for a communicator. */
+struct message {
+    struct summary summary;
+    uint64_t contributed[]; /* a bit for each rank */
 };
 
-enum { COLLECTIVE, HURRY, FAILURE, REQUESTS };
-
-/* An MPI datatype for one piece, and the operation that merges pieces. */
-struct merger {
-    MPI_Datatype type;
-    MPI_Op op;
-};
+enum { COLLECTIVE, TERMINATION, FAILURE, REQUESTS };
 
 struct exchange {
-    MPI_Comm comm;
-    int rank;
-    int ranks;
+    struct channel channel;
     MPI_Request requests[REQUESTS];
-    struct merger for_records;
-    struct merger for_blocks;
+    MPI_Datatype message_type;
+    MPI_Op merge;
+    size_t message_bytes;
+    struct message *own;
+    void *gathered;        /* each rank's message, or just the total if MPI merges them */
+    struct message *total; /* the last of those */
 
-    struct record own;
-    struct record total;
-    struct record gathered[GATHERING_RANKS];
-    unsigned char *array; /* this rank's large array and then the result, or NULL */
-    size_t array_done;    /* in bytes */
-    size_t array_in_flight;
+    bool is_reducing_arrays; /* the total is in, and `arrays` has work left */
+    struct array_reduction arrays;
 
-    struct alarm hurry;   /* a rank is terminating: do not wait for your parties */
-    struct alarm failure; /* an MPI call failed; its news is the rank and the error class */
-    struct block blocks[BLOCKS_AT_ONCE];
+    struct announcement termination; /* a rank is terminating: do not wait for your parties */
+    struct announcement failure;     /* an MPI call failed; the code is its error class */
 };
 
 enum outcome { PENDING, MOVED, COMPLETE, FAILED };
@@ -51,18 +42,13 @@ enum outcome { PENDING, MOVED, COMPLETE, FAILED };
  * even with an error, `comm` belongs to the exchange. */
 int exchange_open(struct exchange **out, MPI_Comm comm);
 
-/* Starts a phase's exchange. `array` has the elements that do not fit in `own`, and receives the
- * result. Returns PENDING or FAILED. */
-enum outcome exchange_start(struct exchange *self, const struct record *own, void *array);
+/* Starts a phase's exchange. Elements that do not fit in `own` must be where array_reserve() said.
+ * Returns PENDING or FAILED. */
+enum outcome exchange_start(struct exchange *self, const struct summary *own);
 
-/* Listens for alarms, and tests the exchange if there is one. COMPLETE leaves `total` ready. */
+/* Listens for announcements, and moves the exchange on if there is one. COMPLETE leaves `total`
+ * ready, and on a rank that contributed a large array, the result of `arrays.route`. */
 enum outcome exchange_poll(struct exchange *self);
-
-/* Whether a total is the last. */
-static inline bool record_is_final(const struct record *total)
-{
-    return total->terminates || !total->has_parties;
-}
 
 /* Comes after a final total or a failure, or on all ranks before any exchange. */
 void exchange_close(struct exchange *self);

@@ -23,9 +23,9 @@ static int make_phasers(phaser_mpi_t *p, phaser_options_t options)
     p->context = options.context;
     options.progress = drive_while_waiting;
     options.context = p;
-    int result = phaser_create(&p->gate, 0, &options);
+    int result = phaser_create(&p->release, 0, &options);
     if (result >= 0)
-        result = phaser_join(p->gate, PHASER_SIGNAL_ONLY, &p->other_ranks);
+        result = phaser_join(p->release, PHASER_SIGNAL_ONLY, &p->other_ranks);
     if (result >= 0)
         result = phaser_party_set_name(p->other_ranks, "the other ranks");
     if (result < 0)
@@ -55,8 +55,7 @@ static void unmake(phaser_mpi_t *p)
     if (p->exchange)
         exchange_close(p->exchange);
     phaser_destroy(p->arrivals);
-    phaser_destroy(p->gate);
-    free(p->array);
+    phaser_destroy(p->release);
     free(p);
 }
 

@@ -1,7 +1,7 @@
 /* The calls of a party, which is a handle on each of the rank's two phasers.
  *
- * It always goes to the gate first. So when `arrivals` closes, the gate lacks only the other ranks'
- * signal, and a termination in the next phase cannot overtake this one. */
+ * It always signals `release` first. So when `arrivals` closes, `release` lacks only the other
+ * ranks' signal, and a termination in the next phase cannot overtake this one. */
 #include "bridge.h"
 
 #include <stdlib.h>
@@ -10,13 +10,13 @@
 struct phaser_mpi_party {
     _Alignas(CACHE_LINE) phaser_mpi_t *bridge;
     phaser_party_t *arrival;
-    phaser_party_t *gate;
+    phaser_party_t *release;
     bool signalled;
-    bool contributed;
-    void *out;
+    void *out;        /* for the result of the phase signalled, or NULL */
+    int contributors; /* to the last phase waited for */
 };
 
-/* Holds up a phase in `arrivals`, and joins the gate once that has caught up. */
+/* Holds up a phase in `arrivals`, and joins `release` once that has caught up. */
 static int enter(phaser_mpi_party_t *party)
 {
     phaser_mpi_t *p = party->bridge;
@@ -25,7 +25,7 @@ static int enter(phaser_mpi_party_t *party)
         return phase;
     phase = drive_until(p, phase);
     if (phase >= 0)
-        phase = phaser_join(p->gate, PHASER_SIGNAL_WAIT, &party->gate);
+        phase = phaser_join(p->release, PHASER_SIGNAL_WAIT, &party->release);
     if (phase < 0) {
         phaser_leave(party->arrival);
         drive_start(p);
@@ -56,11 +56,11 @@ int phaser_mpi_leave(phaser_mpi_party_t *party)
     if (!party)
         return PHASER_INVALID;
     phaser_mpi_t *p = party->bridge;
-    phaser_leave(party->gate);
+    phaser_leave(party->release);
     phaser_leave(party->arrival);
     free(party);
     drive_start(p);
-    atomic_fetch_sub(&p->parties, 1); /* last: phaser_mpi_destroy() may go ahead from here on */
+    atomic_fetch_sub(&p->parties, 1); /* last: pairs with phaser_mpi_finish(), which may free `p` */
     return 0;
 }
 
@@ -75,61 +75,79 @@ int phaser_mpi_signal(phaser_mpi_party_t *party)
 {
     if (!party)
         return PHASER_INVALID;
-    int phase = phaser_signal(party->gate);
+    int phase = phaser_signal(party->release);
     if (phase < 0 || party->signalled)
         return phase;
     return note_signal(party, phaser_signal(party->arrival));
 }
 
+/* What a call returns that comes before or after its turn in the phase. */
+static int out_of_turn(const phaser_mpi_party_t *party)
+{
+    return party->bridge->stage == ENDED ? PHASER_TERMINATED : PHASER_INVALID;
+}
+
+int phaser_mpi_abstain(phaser_mpi_party_t *party)
+{
+    if (!party)
+        return PHASER_INVALID;
+    if (party->signalled)
+        return out_of_turn(party);
+    int phase = phaser_signal(party->release);
+    return phase < 0 ? phase : note_signal(party, phaser_abstain(party->arrival));
+}
+
+/* `will_wait` promises an untimed wait next, which spares a large array the early send. */
+static int contribute(phaser_mpi_party_t *party, const void *in, void *out, int count,
+                      phaser_type_t type, phaser_op_t op, bool will_wait)
+{
+    int size = phaser_combine(NULL, NULL, 0, type, op);
+    if (!party || count < 0 || (!in && count > 0) || size < 0)
+        return PHASER_INVALID;
+    if (party->signalled)
+        return out_of_turn(party);
+    int phase = phaser_signal(party->release);
+    if (phase < 0)
+        return phase;
+    /* Relaxed: the arrival publishes it to take_blocking_party(). */
+    if (will_wait && count > INLINE_BYTES / size)
+        atomic_store_explicit(&party->bridge->has_blocking_party, true, memory_order_relaxed);
+    party->out = out;
+    return note_signal(party, phaser_contribute(party->arrival, in, NULL, count, type, op));
+}
+
 int phaser_mpi_contribute(phaser_mpi_party_t *party, const void *in, void *out, int count,
                           phaser_type_t type, phaser_op_t op)
 {
-    if (!party || count < 0 || (!in && count > 0) || phaser_combine(NULL, NULL, 0, type, op) < 0)
-        return PHASER_INVALID;
-    if (party->signalled)
-        return party->bridge->stage == ENDED ? PHASER_TERMINATED : PHASER_INVALID;
-    /* If the contribution is then refused, this signal does no harm: the gate stays shut. */
-    int phase = phaser_signal(party->gate);
-    if (phase < 0)
-        return phase;
-    /* Relaxed: the arrival publishes it. */
-    _Atomic uint64_t *kinds = &party->bridge->kinds;
-    if (!(atomic_load_explicit(kinds, memory_order_relaxed) & kind_bit(type, op)))
-        atomic_fetch_or_explicit(kinds, kind_bit(type, op), memory_order_relaxed);
-    phase = phaser_contribute(party->arrival, in, NULL, count, type, op);
-    party->contributed = phase >= 0;
-    party->out = out;
-    return note_signal(party, phase);
+    return contribute(party, in, out, count, type, op, false);
 }
 
-static int collect(const phaser_mpi_party_t *party)
-{
-    const phaser_mpi_t *p = party->bridge;
-    struct terms terms = p->result.terms;
-    if (terms.count > 0 && party->out)
-        memcpy(party->out, terms_fit_record(terms) ? (const void *)p->result.data : p->array,
-               terms_bytes(terms));
-    return terms.count;
-}
-
-/* Moves the party on, if `result` from the gate says that its phase has completed. */
+/* Moves the party on, if `result` from `release` says that its phase has completed. */
 static int end_wait(phaser_mpi_party_t *party, int result)
 {
     if (result < 0)
         return result;
-    phaser_wait(party->arrival); /* that phase has closed, and its verdict is in the exchange's */
-    int count = party->contributed ? collect(party) : 0;
-    party->signalled = party->contributed = false;
-    return count < 0 ? count : result;
+    phaser_wait(party->arrival); /* that phase has closed, and any error is in the total too */
+    const phaser_mpi_t *p = party->bridge;
+    struct descriptor descriptor = p->result.descriptor;
+    if (descriptor.count > 0 && party->out)
+        memcpy(party->out, p->result_data, descriptor_bytes(descriptor));
+    party->signalled = false;
+    party->out = NULL;
+    party->contributors = descriptor.count < 0 ? 0 : p->result.contributors;
+    return descriptor.count < 0 ? descriptor.count : result;
+}
+
+int phaser_mpi_contributors(const phaser_mpi_party_t *party)
+{
+    return party ? party->contributors : PHASER_INVALID;
 }
 
 static int check_wait(const phaser_mpi_party_t *party)
 {
     if (!party)
         return PHASER_INVALID;
-    if (party->signalled)
-        return 0;
-    return party->bridge->stage == ENDED ? PHASER_TERMINATED : PHASER_INVALID;
+    return party->signalled ? 0 : out_of_turn(party);
 }
 
 int phaser_mpi_wait(phaser_mpi_party_t *party)
@@ -138,13 +156,13 @@ int phaser_mpi_wait(phaser_mpi_party_t *party)
     if (error)
         return error;
     drive_briefly(party->bridge); /* which often spares it the wait loop */
-    return end_wait(party, phaser_wait(party->gate));
+    return end_wait(party, phaser_wait(party->release));
 }
 
 int phaser_mpi_wait_for(phaser_mpi_party_t *party, int64_t timeout_ns, phaser_cancel_t *cancel)
 {
     int error = check_wait(party);
-    return error ? error : end_wait(party, phaser_wait_for(party->gate, timeout_ns, cancel));
+    return error ? error : end_wait(party, phaser_wait_for(party->release, timeout_ns, cancel));
 }
 
 int phaser_mpi_wait_until(phaser_mpi_party_t *party, const struct timespec *monotonic_deadline,
@@ -152,7 +170,7 @@ int phaser_mpi_wait_until(phaser_mpi_party_t *party, const struct timespec *mono
 {
     int error = check_wait(party);
     return error ? error
-                 : end_wait(party, phaser_wait_until(party->gate, monotonic_deadline, cancel));
+                 : end_wait(party, phaser_wait_until(party->release, monotonic_deadline, cancel));
 }
 
 int phaser_mpi_next(phaser_mpi_party_t *party)
@@ -166,6 +184,6 @@ int phaser_mpi_allreduce(phaser_mpi_party_t *party, const void *in, void *out, i
 {
     if (!out && count > 0)
         return PHASER_INVALID;
-    int phase = phaser_mpi_contribute(party, in, out, count, type, op);
+    int phase = contribute(party, in, out, count, type, op, true);
     return phase < 0 ? phase : phaser_mpi_wait(party);
 }
