@@ -22,11 +22,12 @@ typedef struct phaser_mpi_party phaser_mpi_party_t;
  * MPI must provide MPI_THREAD_SERIALIZED at least. At that level the phaser's threads call MPI from
  * the rank's last signal of a phase until that phase completes, and from
  * phaser_mpi_terminate_with() on that rank until the end. During those times the program may call
- * MPI only if no other thread is in a call on the phaser. MPI_THREAD_MULTIPLE lifts that rule.
+ * MPI, or create another phaser, only if no other thread is in a call on the phaser.
+ * MPI_THREAD_MULTIPLE lifts that rule.
  *
  * Return: 0, or the same error on every rank: PHASER_THREAD_LEVEL, PHASER_INVALID,
- * PHASER_NO_MEMORY, or PHASER_UNSUPPORTED for a parent, an on_advance or a max_lead.
- * PHASER_MPI_ERROR where an MPI call failed.
+ * PHASER_NO_MEMORY, or PHASER_UNSUPPORTED for a parent, an on_advance, a max_lead or ranks that
+ * differ in byte order. PHASER_MPI_ERROR where an MPI call failed.
  */
 PHASER_API int phaser_mpi_create(phaser_mpi_t **out, MPI_Comm comm,
                                  const phaser_options_t *options);

@@ -73,7 +73,7 @@ static void meet(int leader)
 {
     MPI_Request request;
     int token = 0;
-    MPI_Ibcast(&token, 1, MPI_INT, leader, MPI_COMM_WORLD, &request);
+    PMPI_Ibcast(&token, 1, MPI_INT, leader, MPI_COMM_WORLD, &request);
     wait_in_mpi(&request);
 }
 

@@ -38,6 +38,14 @@ START_TEST(a_mistake_on_one_rank_fails_creation_on_all)
     EXPECT_EQ(spy.communicators, 0);
 }
 
+START_TEST(ranks_of_different_byte_orders_are_refused)
+{
+    phaser_mpi_t *p = NULL;
+    spy.swaps_byte_order = rank == 1;
+    EXPECT_EQ(phaser_mpi_create(&p, MPI_COMM_WORLD, NULL), PHASER_UNSUPPORTED);
+    EXPECT_EQ(spy.communicators, 0);
+}
+
 START_TEST(null_handles_are_invalid)
 {
     phaser_mpi_party_t *party;
@@ -106,16 +114,40 @@ START_TEST(phasers_on_different_communicators_are_independent)
     expect_all_left(p, phases);
 }
 
+static void run_own_phaser(int index, void *phasers)
+{
+    enum { PHASES = 20 };
+    phaser_mpi_t *p = ((phaser_mpi_t **)phasers)[index];
+    phaser_mpi_party_t *party = join(p);
+    for (int phase = 0; phase < PHASES; phase++)
+        EXPECT_EQ(phaser_mpi_next(party), phase + 1);
+    phaser_mpi_leave(party);
+    expect_all_left(p, PHASES);
+}
+
+START_TEST(two_phasers_on_two_threads_keep_a_serialized_mpi_serialized)
+{
+    phaser_mpi_t *phasers[2];
+    for (int i = 0; i < 2; i++)
+        phasers[i] = create();
+    spy.yields = true;
+    run_team(2, run_own_phaser, phasers);
+    EXPECT_EQ(spy.overlaps, 0);
+}
+
 void add_low_level_tests(TCase *tests)
 {
     tcase_add_test(tests, a_low_thread_level_is_refused_by_name);
 }
 
-void add_lifetime_tests(TCase *tests)
+void add_lifetime_tests(TCase *tests, int level)
 {
     tcase_add_test(tests, an_unused_phaser_leaves_no_communicator_or_message);
     tcase_add_test(tests, a_mistake_on_one_rank_fails_creation_on_all);
+    tcase_add_test(tests, ranks_of_different_byte_orders_are_refused);
     tcase_add_test(tests, null_handles_are_invalid);
     tcase_add_test(tests, refused_calls_change_nothing);
     tcase_add_test(tests, phasers_on_different_communicators_are_independent);
+    if (level == MPI_THREAD_SERIALIZED)
+        tcase_add_test(tests, two_phasers_on_two_threads_keep_a_serialized_mpi_serialized);
 }

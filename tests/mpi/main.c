@@ -115,7 +115,7 @@ static int run_tests(int level, bool only_arrays)
     } else if (only_arrays) {
         add_array_tests(tests);
     } else {
-        add_lifetime_tests(tests);
+        add_lifetime_tests(tests, level);
         add_phase_tests(tests);
         add_reduction_tests(tests);
         add_array_tests(tests);

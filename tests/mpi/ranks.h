@@ -44,20 +44,22 @@ extern _Atomic int *counters;
 
 /* The bridge's MPI calls, seen through the profiling interface. */
 struct spy {
-    _Atomic int collectives;   /* started */
-    _Atomic int calls;         /* those, and tests of requests */
-    _Atomic int overlaps;      /* calls made while another thread was in one */
-    _Atomic int fail_starts;   /* an error for collective calls to return, unless 0 */
-    _Atomic int fail_tests;    /* the same for tests of requests */
-    _Atomic int fail_sends;    /* the same for synchronous sends */
-    _Atomic int communicators; /* duplicated, less those freed */
+    _Atomic int collectives;       /* started */
+    _Atomic int calls;             /* those, and tests of requests */
+    _Atomic int overlaps;          /* calls made while another thread was in one */
+    _Atomic int fail_starts;       /* an error for collective calls to return, unless 0 */
+    _Atomic int fail_tests;        /* the same for tests of requests */
+    _Atomic int fail_sends;        /* the same for synchronous sends */
+    _Atomic bool swaps_byte_order; /* creation sees the other one on this rank */
+    _Atomic bool yields;           /* inside each call, which invites an overlap */
+    _Atomic int communicators;     /* duplicated, less those freed */
     _Atomic int sends;
     _Atomic int receives;          /* less those cancelled */
     void (*_Atomic on_test)(void); /* runs inside the next test of requests */
 };
 extern struct spy spy;
 
-void add_lifetime_tests(TCase *tests);
+void add_lifetime_tests(TCase *tests, int level);
 void add_low_level_tests(TCase *tests);
 void add_phase_tests(TCase *tests);
 void add_reduction_tests(TCase *tests);

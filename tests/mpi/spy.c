@@ -9,6 +9,8 @@ static void enter(void)
 {
     spy.calls++;
     spy.overlaps += inside++ > 0;
+    if (spy.yields)
+        sched_yield();
 }
 
 static int leave(int error)
@@ -87,11 +89,15 @@ int MPI_Irecv(void *buf, int count, MPI_Datatype datatype, int source, int tag, 
     return PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
 }
 
-int MPI_Recv(void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-             MPI_Status *status)
+/* Creation reduces its result, and whether the rank is little-endian and big-endian. */
+int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                  MPI_Comm comm)
 {
-    spy.receives++;
-    return PMPI_Recv(buf, count, datatype, source, tag, comm, status);
+    if (!spy.swaps_byte_order)
+        return PMPI_Allreduce(sendbuf, recvbuf, count, datatype, op, comm);
+    EXPECT_EQ(count, 3);
+    const int *here = sendbuf;
+    return PMPI_Allreduce((int[]){here[0], here[2], here[1]}, recvbuf, count, datatype, op, comm);
 }
 
 int MPI_Cancel(MPI_Request *request)

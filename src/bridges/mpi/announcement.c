@@ -4,6 +4,7 @@ int announcement_listen(struct announcement *self)
 {
     if (self->channel->ranks == 1)
         return MPI_SUCCESS;
+    self->receive_count++;
     return MPI_Irecv(&self->received, 1, MPI_2INT, MPI_ANY_SOURCE, self->tag, self->channel->comm,
                      self->receive);
 }
@@ -27,14 +28,19 @@ int announcement_send(struct announcement *self, struct cause cause)
     return first_error;
 }
 
-void announcement_drain(struct announcement *self)
+/* A rank receives as many as it sends. */
+int announcement_drain(struct announcement *self, bool *done)
 {
-    MPI_Wait(self->receive, MPI_STATUS_IGNORE);
-    for (long step = 2; step < self->channel->ranks; step *= 2)
-        MPI_Recv(&self->received, 1, MPI_2INT, MPI_ANY_SOURCE, self->tag, self->channel->comm,
-                 MPI_STATUS_IGNORE);
-    for (int i = 0; i < self->send_count; i++)
-        MPI_Wait(&self->sends[i], MPI_STATUS_IGNORE);
+    int completed = false;
+    int error = MPI_Test(self->receive, &completed, MPI_STATUS_IGNORE);
+    *done = false;
+    if (error != MPI_SUCCESS || !completed)
+        return error;
+    if (self->receive_count < self->send_count)
+        return announcement_listen(self);
+    error = MPI_Testall(self->send_count, self->sends, &completed, MPI_STATUSES_IGNORE);
+    *done = completed;
+    return error;
 }
 
 void announcement_cancel(struct announcement *self)
@@ -42,5 +48,6 @@ void announcement_cancel(struct announcement *self)
     if (*self->receive != MPI_REQUEST_NULL && MPI_Cancel(self->receive) == MPI_SUCCESS)
         MPI_Wait(self->receive, MPI_STATUS_IGNORE);
     for (int i = 0; i < self->send_count; i++)
-        MPI_Request_free(&self->sends[i]);
+        if (self->sends[i] != MPI_REQUEST_NULL)
+            MPI_Request_free(&self->sends[i]);
 }

@@ -22,6 +22,7 @@ struct announcement {
     struct cause received;
     struct cause sent;
     bool is_sent;
+    int receive_count; /* posted */
     int send_count;
     MPI_Request sends[31]; /* one for each power of two in an int */
 };
@@ -30,8 +31,10 @@ struct announcement {
 int announcement_listen(struct announcement *self);
 int announcement_send(struct announcement *self, struct cause cause);
 
-/* One of these comes last. Draining leaves no message behind, and needs all ranks to send. */
-void announcement_drain(struct announcement *self);
+/* Sets `done` once no message is left behind, which needs all ranks to send. Returns MPI's code. */
+int announcement_drain(struct announcement *self, bool *done);
+
+/* Comes last, and gives up whatever is in flight. */
 void announcement_cancel(struct announcement *self);
 
 #endif

@@ -69,4 +69,7 @@ bool drive_briefly(phaser_mpi_t *p);
  * PHASER_TERMINATED, and passes an error through. */
 int drive_until(phaser_mpi_t *p, int phase);
 
+/* Waits for the exchange's last messages, and closes it. */
+void drive_close(phaser_mpi_t *p);
+
 #endif

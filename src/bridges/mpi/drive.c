@@ -7,6 +7,8 @@
 
 #include "clock.h"
 
+#include <pthread.h>
+#include <sched.h>
 #include <string.h>
 
 enum {
@@ -21,6 +23,22 @@ enum {
 };
 
 #define REQUESTED (UINT64_C(1) << 32)
+
+/* Under MPI_THREAD_SERIALIZED, keeps the drivers of different phasers out of MPI at the same time.
+ * Its holder runs none of the user's code, and waits for nobody. */
+static pthread_mutex_t mpi_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_mpi(const phaser_mpi_t *p)
+{
+    if (!p->may_call_mpi_any_time)
+        pthread_mutex_lock(&mpi_lock);
+}
+
+static void unlock_mpi(const phaser_mpi_t *p)
+{
+    if (!p->may_call_mpi_any_time)
+        pthread_mutex_unlock(&mpi_lock);
+}
 
 static struct summary summary_without_reduction(const phaser_mpi_t *p, bool has_parties)
 {
@@ -143,7 +161,9 @@ static bool step(phaser_mpi_t *p, bool may_listen)
     bool starts = stage == GATHERING && (ready || p->exchange->termination.is_sent);
     if (stage == GATHERING && !starts && !may_listen)
         return false;
+    lock_mpi(p);
     enum outcome outcome = starts ? start(p) : exchange_poll(p->exchange);
+    unlock_mpi(p);
     if (outcome == COMPLETE)
         conclude(p, &p->exchange->total->summary);
     else if (outcome == FAILED)
@@ -224,6 +244,18 @@ int drive_until(phaser_mpi_t *p, int phase)
     while (current >= 0 && current != phase)
         current = phaser_await(p->release, current);
     return current;
+}
+
+void drive_close(phaser_mpi_t *p)
+{
+    lock_mpi(p);
+    while (!exchange_drain(p->exchange)) {
+        unlock_mpi(p);
+        sched_yield();
+        lock_mpi(p);
+    }
+    exchange_close(p->exchange);
+    unlock_mpi(p);
 }
 
 int phaser_mpi_progress(phaser_mpi_t *p)

@@ -177,30 +177,29 @@ enum outcome exchange_poll(struct exchange *self)
     }
 }
 
-/* The other ranks take the last phase's sends as they end, unless MPI fails there. */
-static void flush_sends(struct exchange *self)
+bool exchange_drain(struct exchange *self)
 {
-    bool done = self->failure.is_sent;
-    while (!done) {
-        int error = array_flush(&self->arrays, &done);
-        if (unless_error(self, error, PENDING) == FAILED ||
-            (!done && exchange_poll(self) == FAILED))
-            return;
-    }
+    if (self->failure.is_sent || !self->termination.is_sent)
+        return true;
+    bool done = false;
+    int has_failed = false;
+    int error = array_flush(&self->arrays, &done);
+    if (error == MPI_SUCCESS && done)
+        error = announcement_drain(&self->termination, &done);
+    else if (error == MPI_SUCCESS) /* a rank where MPI has failed never takes its chunks */
+        error = MPI_Test(&self->requests[FAILURE], &has_failed, MPI_STATUS_IGNORE);
+    if (has_failed)
+        fail(self, self->failure.received);
+    return unless_error(self, error, PENDING) == FAILED || done;
 }
 
 void exchange_close(struct exchange *self)
 {
-    flush_sends(self);
-    bool failed = self->failure.is_sent;
-    if (self->termination.is_sent && !failed)
-        announcement_drain(&self->termination);
-    else
-        announcement_cancel(&self->termination);
+    announcement_cancel(&self->termination);
     announcement_cancel(&self->failure);
     /* A collective call can be neither cancelled nor freed. After a failure that call or a send may
      * never complete, so what they use must stay. */
-    if (failed)
+    if (self->failure.is_sent)
         return;
     array_close(&self->arrays);
     if (self->message_type != MPI_DATATYPE_NULL)

@@ -2,7 +2,7 @@
  *
  * Every rank starts one exchange for each phase: a collective call that merges the summaries, and
  * then, if there are large arrays, the messages of array.h. All get the same total, so all draw the
- * same conclusion from it. Only opening and closing block.
+ * same conclusion from it. No call waits for another rank.
  *
  * Once a rank has started an exchange, the others can finish theirs with no more from it than MPI's
  * own progress, unless it has a large array and did not send that early. */
@@ -50,7 +50,9 @@ enum outcome exchange_start(struct exchange *self, const struct summary *own);
  * ready, and on a rank that contributed a large array, the result of `arrays.route`. */
 enum outcome exchange_poll(struct exchange *self);
 
-/* Comes after a final total or a failure, or on all ranks before any exchange. */
+/* These come after a final total or a failure, or on all ranks before any exchange. Draining is
+ * repeated until it returns true, which means that no message is left that could still complete. */
+bool exchange_drain(struct exchange *self);
 void exchange_close(struct exchange *self);
 
 #endif

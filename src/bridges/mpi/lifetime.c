@@ -53,10 +53,21 @@ static int make(phaser_mpi_t **out, MPI_Comm comm, const phaser_options_t *optio
 static void unmake(phaser_mpi_t *p)
 {
     if (p->exchange)
-        exchange_close(p->exchange);
+        drive_close(p);
     phaser_destroy(p->arrivals);
     phaser_destroy(p->release);
     free(p);
+}
+
+/* Returns the worst of all ranks' results. Data travels as bytes, so the byte orders must agree. */
+static int agree(int result, MPI_Comm comm)
+{
+    bool is_little_endian = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    int here[] = {result, is_little_endian, !is_little_endian};
+    int least[3];
+    if (MPI_Allreduce(here, least, 3, MPI_INT, MPI_MIN, comm) != MPI_SUCCESS)
+        return PHASER_MPI_ERROR;
+    return least[1] || least[2] ? least[0] : PHASER_UNSUPPORTED;
 }
 
 int phaser_mpi_create(phaser_mpi_t **out, MPI_Comm comm, const phaser_options_t *options)
@@ -69,10 +80,7 @@ int phaser_mpi_create(phaser_mpi_t **out, MPI_Comm comm, const phaser_options_t 
     MPI_Comm_set_errhandler(own, MPI_ERRORS_RETURN);
 
     phaser_mpi_t *p = NULL;
-    int here = out ? make(&p, own, options) : PHASER_INVALID;
-    int worst;
-    if (MPI_Allreduce(&here, &worst, 1, MPI_INT, MPI_MIN, own) != MPI_SUCCESS)
-        worst = PHASER_MPI_ERROR;
+    int worst = agree(out ? make(&p, own, options) : PHASER_INVALID, own);
     if (out && worst == 0) {
         *out = p;
         return 0;
