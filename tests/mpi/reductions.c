@@ -185,6 +185,26 @@ START_TEST(a_party_that_only_signals_is_a_mismatch_for_all)
     expect_no_message_left();
 }
 
+START_TEST(a_signal_is_still_a_mismatch_after_its_party_has_left)
+{
+    phaser_mpi_t *p = create();
+    phaser_mpi_party_t *party = join(p);
+    phaser_mpi_party_t *leaver = join(p);
+    if (rank == 0)
+        EXPECT_EQ(phaser_mpi_signal(leaver), 0);
+    phaser_mpi_leave(leaver);
+    int32_t sum = 1;
+    if (rank == 0)
+        EXPECT_EQ(phaser_mpi_abstain(party), 0);
+    else
+        EXPECT_EQ(phaser_mpi_contribute(party, &sum, &sum, 1, PHASER_INT32, PHASER_SUM), 0);
+    EXPECT_EQ(phaser_mpi_wait(party), PHASER_MISMATCH);
+    EXPECT_EQ(phaser_mpi_allreduce(party, &sum, &sum, 1, PHASER_INT32, PHASER_SUM), 2);
+    EXPECT_EQ(sum, ranks);
+    phaser_mpi_leave(party);
+    expect_all_left(p, 2);
+}
+
 START_TEST(a_phase_without_contributors_stores_nothing_and_is_no_error)
 {
     phaser_mpi_t *p = create();
@@ -252,6 +272,7 @@ void add_reduction_tests(TCase *tests)
     tcase_add_test(tests, arrays_of_any_size_reduce_past_a_rank_without_parties);
     tcase_add_loop_test(tests, a_disagreement_is_a_mismatch_for_all_and_the_run_goes_on, 0, 2);
     tcase_add_loop_test(tests, a_party_that_only_signals_is_a_mismatch_for_all, 0, 2);
+    tcase_add_test(tests, a_signal_is_still_a_mismatch_after_its_party_has_left);
     tcase_add_test(tests, a_phase_without_contributors_stores_nothing_and_is_no_error);
     tcase_add_test(tests, an_abstainers_earlier_output_is_left_alone);
     tcase_add_loop_test(tests, a_nan_on_any_rank_wins_a_maximum, 0, 2);
