@@ -7,7 +7,7 @@ ALWAYS_INLINE struct arrival arrive(struct waiter *waiter, phaser_t *p, unsigned
 {
     CHANGE(change, p);
     int refusal = how & ARRIVE_LEAVING ? change_begin(&change, waiter)
-                                       : change_begin_arrival(&change, waiter);
+                                       : change_begin_arrival(&change, waiter, NEVER);
     if (unlikely(refusal < 0))
         return (struct arrival){.phase = refusal};
     return core_arrive(waiter, p, count, how | ARRIVE_ANONYMOUS, NULL);

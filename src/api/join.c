@@ -1,4 +1,6 @@
 /* The calls that make, name and free a handle. */
+#include "api/join.h"
+
 #include "api/register.h"
 #include "api/signal.h"
 #include "party/handle.h"
@@ -48,33 +50,44 @@ int phaser_join(phaser_t *p, phaser_mode_t mode, phaser_party_t **out)
     return phase;
 }
 
-static int leave(phaser_party_t *party, bool if_inherited)
+int leave_party(struct waiter *waiter, phaser_party_t *party, enum departure how)
 {
-    if (!party)
-        return PHASER_INVALID;
     phaser_t *root = party->phaser->root;
     struct slot *slot = party->slot;
-    CALL_ON(waiter, party->phaser);
-    int claim = 0;
-    if (root->attachment)
-        claim = if_inherited || slots_is_ours(party) ? slots_claim(party) : PHASER_INVALID;
-    if (claim == PHASER_SYSTEM_ERROR || claim == PHASER_UNSUPPORTED || claim == PHASER_SEGMENT_FULL)
-        return claim; /* this process could not enrol; any other error means that it is not ours */
+    bool ours = true;
+    if (root->attachment) {
+        int refusal = how == LEAVE_ALWAYS ? attachment_enrol(root, true) : 0;
+        if (refusal < 0)
+            return refusal;
+        ours = (how == LEAVE_ALWAYS || slots_is_ours(party)) && slots_claim(party) == 0;
+    }
     handle_free(party);
     CHANGE(change, root);
-    if (claim == 0 && handle_stop_waiting(root, slot) && change_begin(&change, waiter) == 0)
+    if (!ours || !handle_stop_waiting(root, slot) || change_begin(&change, waiter) < 0)
+        return 0;
+    if (how == LEAVE_LATER)
+        pending_leave_later(root, slot);
+    else
         pending_leave(waiter, root, slot);
     return 0;
 }
 
+static int leave(phaser_party_t *party, enum departure how)
+{
+    if (!party)
+        return PHASER_INVALID;
+    CALL_ON(waiter, party->phaser);
+    return leave_party(waiter, party, how);
+}
+
 int phaser_leave(phaser_party_t *party)
 {
-    return leave(party, true);
+    return leave(party, LEAVE_ALWAYS);
 }
 
 int phaser_party_destroy(phaser_party_t *party)
 {
-    return leave(party, false);
+    return leave(party, LEAVE_IF_OURS);
 }
 
 int phaser_party_set_name(phaser_party_t *party, const char *name)
@@ -83,10 +96,10 @@ int phaser_party_set_name(phaser_party_t *party, const char *name)
     if (!party || size == 0 || size > PHASER_MAX_NAME + 1)
         return PHASER_INVALID;
     phaser_t *p = party->phaser;
-    CALL_ON(waiter, p);
-    int result = use_handle(waiter, party);
+    int result = use_handle(party);
     if (result < 0)
         return result;
+    CALL_THROUGH(waiter, party);
     return p->attachment ? slots_set_name(waiter, party, name, size)
                          : heap_set_name(p, party->slot, name, size);
 }

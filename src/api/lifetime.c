@@ -1,13 +1,12 @@
 /* phaser_create() and phaser_destroy(), where the layers are put together and taken apart. */
 #include "api/lifetime.h"
 
-#include "api/register.h"
+#include "api/join.h"
 #include "core/lifetime.h"
+#include "core/register.h"
 #include "inspect/listener.h"
 #include "party/handle.h"
-#include "party/pending.h"
-#include "shared/change.h"
-#include "shared/slots.h"
+#include "shared/attachment.h"
 
 #include <errno.h>
 #include <string.h>
@@ -88,19 +87,6 @@ int phaser_create(phaser_t **out, int parties, const phaser_options_t *options)
     return 0;
 }
 
-/* Destroying never advances a phase, so the slot only queues to leave, and a waiter does the rest.
- */
-static void leave_shared(struct waiter *waiter, phaser_party_t *party)
-{
-    phaser_t *root = party->phaser;
-    struct slot *slot = party->slot;
-    bool ours = slots_is_ours(party) && slots_claim(party) == 0;
-    handle_free(party);
-    CHANGE(change, root);
-    if (ours && handle_stop_waiting(root, slot) && change_begin(&change, waiter) == 0)
-        pending_leave_later(root, slot);
-}
-
 int phaser_destroy(phaser_t *p)
 {
     if (!p)
@@ -109,11 +95,15 @@ int phaser_destroy(phaser_t *p)
     int result = core_await_callers(waiter, p);
     if (result < 0)
         return result;
-    for (phaser_party_t *party; (party = handle_of(p));)
-        (p->attachment ? leave_shared : handle_abandon)(waiter, party);
-
     phaser_t *root = p->root;
     core_lock(root);
+    for (phaser_party_t *party; (party = handle_of(p)); core_lock(root)) {
+        core_unlock(root);
+        if (p->attachment)
+            leave_party(waiter, party, LEAVE_LATER);
+        else
+            handle_abandon(waiter, party);
+    }
     bool last = core_disown(waiter, p);
     core_unlock(root);
     if (!last)

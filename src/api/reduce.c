@@ -19,14 +19,14 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
         return PHASER_INVALID;
     if (offer.reducer && party->phaser->attachment)
         return PHASER_UNSUPPORTED;
+    int refusal = use_handle(party);
+    if (unlikely(refusal < 0))
+        return refusal;
     if (unlikely(party->signalled))
         return signal_again(party) < 0 ? signal_again(party) : PHASER_INVALID;
     if (descriptor_is_small(offer.descriptor))
         combine_prefetch(party);
-    CALL_ON(waiter, party->phaser);
-    int result = use_handle(waiter, party);
-    if (unlikely(result < 0))
-        return result;
+    CALL_THROUGH(waiter, party);
     if (offer.reducer)
         party->slot->member.reducer = *offer.reducer;
     combine_contribute(party, offer.descriptor, offer.in, offer.out);

@@ -6,23 +6,22 @@
 #include "shared/change.h"
 #include "shared/slots.h"
 
-/* Comes before any use of a handle's slot, and records who is using it. Returns 0, or an error for
- * a handle that fork() has copied and that cannot be used here. */
-ALWAYS_INLINE int use_handle(const struct waiter *waiter, phaser_party_t *party)
+/* Comes before any use of a handle. Returns 0, or an error for one that fork() has copied and that
+ * cannot be used here. */
+ALWAYS_INLINE int use_handle(phaser_party_t *party)
 {
-    if (unlikely(party->phaser->attachment) && !slots_is_ours(party)) {
-        int result = slots_claim(party);
-        if (result < 0)
-            return result;
-    }
-    sys_store(&party->slot->thread_id, waiter_thread(waiter), RELAXED); /* for reports */
-    return 0;
+    return likely(!party->phaser->attachment) || slots_is_ours(party) ? 0 : slots_take_over(party);
 }
+
+/* Declares `name`, the waiter of a call through a handle, and tells reports whose it is. */
+#define CALL_THROUGH(name, party)                                                                  \
+    CALL_ON(name, (party)->phaser);                                                                \
+    sys_store(&(party)->slot->thread_id, waiter_thread(name), RELAXED)
 
 ALWAYS_INLINE struct arrival arrive_by_handle(struct waiter *waiter, phaser_party_t *party)
 {
     CHANGE(change, party->phaser);
-    int refusal = change_begin_arrival(&change, waiter);
+    int refusal = change_begin_arrival(&change, waiter, NEVER);
     return unlikely(refusal < 0) ? (struct arrival){.phase = refusal} : party_arrive(waiter, party);
 }
 

@@ -63,10 +63,8 @@ ALWAYS_INLINE int arrive_here(struct waiter *waiter, phaser_t *p, bool is_root, 
         state_t state = is_root ? seen : core_reconcile(p, seen);
         if (unlikely(state_terminated(state)))
             return core_end_code(p);
-        if (unlikely(state_unarrived(state) < count)) {
-            sys_assert(how & ARRIVE_ANONYMOUS);
+        if (unlikely(state_unarrived(state) < count))
             return PHASER_NOT_REGISTERED;
-        }
         if (how & ARRIVE_CANDIDATE)
             block_set_flags(p->root_block, FLAG_ELECTION);
         core_annotate_arrival(p, state_phase(state), is_root && state_unarrived(state) == count);

@@ -38,11 +38,10 @@ void handle_free(phaser_party_t *party)
 
 phaser_party_t *handle_of(const phaser_t *p)
 {
-    core_lock(p); /* a join on a descendant may be giving `p` its party_state */
+    sys_assert(core_is_locked(p));
     const struct link *handles = p->party_state ? &p->party_state->handles : NULL;
-    struct link *first = handles && !list_empty(handles) ? list_next(handles) : NULL;
-    core_unlock(p);
-    return first ? container_of(first, phaser_party_t, link) : NULL;
+    return handles && !list_empty(handles) ? container_of(list_next(handles), phaser_party_t, link)
+                                           : NULL;
 }
 
 bool handle_stop_waiting(phaser_t *root, struct slot *slot)

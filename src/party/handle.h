@@ -14,7 +14,7 @@ void handle_keep(struct waiter *waiter, phaser_party_t *party);
 /* Frees a handle, and leaves its slot alone. */
 void handle_free(phaser_party_t *party);
 
-/* Any of the handles that go when `p` is destroyed, or NULL. No call is inside `p`. */
+/* Any of the handles that go when `p` is destroyed, or NULL. Needs the tree's lock. */
 phaser_party_t *handle_of(const phaser_t *p);
 
 /* The slot's party waits no more. Returns true if it can signal, and so has yet to be deregistered.

@@ -28,14 +28,16 @@ static bool add_to_backlog(phaser_t *root, struct slot *slot, uint64_t what, uin
     return state_holds(block_load(root->block, SEQ_CST), phase);
 }
 
-void pending_signal(struct waiter *waiter, phaser_t *root, struct slot *slot, int64_t deadline_ns)
+int pending_signal(struct waiter *waiter, phaser_t *root, struct slot *slot)
 {
+    if (core_phase(root) < 0)
+        return core_end_code(root);
     uint32_t phase = sys_load(&slot->next_phase, RELAXED);
     sanitizer_release(core_sanitizer_tag(root, phase));
     sys_store(&slot->next_phase, phase_after(phase), RELEASE); /* as in party_arrive() */
-    if (add_to_backlog(root, slot, BACKLOG_SIGNAL, phase) ||
-        relief_volunteer(waiter, root, deadline_ns))
+    if (add_to_backlog(root, slot, BACKLOG_SIGNAL, phase) || relief_volunteer(waiter, root))
         pending_deliver(waiter, root);
+    return (int)phase;
 }
 
 /* Returns whether the departure was the last arrival. */

@@ -21,8 +21,9 @@ static inline bool slot_is_due(const phaser_t *root, const struct slot *slot)
            state_holds(core_root_state(root), sys_load(&slot->next_phase, RELAXED));
 }
 
-/* Signals the slot's next phase, which was not due a moment ago. It may run on_advance. */
-void pending_signal(struct waiter *waiter, phaser_t *root, struct slot *slot, int64_t deadline_ns);
+/* Signals the slot's next phase, which was not due a moment ago. Returns that phase, or how the
+ * tree has ended. It may run on_advance. */
+int pending_signal(struct waiter *waiter, phaser_t *root, struct slot *slot);
 
 /* Deregisters a slot that can signal, now or after its signals. It may run on_advance. */
 void pending_leave(struct waiter *waiter, phaser_t *root, struct slot *slot);

@@ -45,7 +45,7 @@ static int poll_chosen(struct wait *wait)
     return waits && !state_terminated(block_load(root->block, SEQ_CST)) ? WAIT_PENDING : 0;
 }
 
-bool relief_volunteer(struct waiter *waiter, phaser_t *root, int64_t deadline_ns)
+bool relief_volunteer(struct waiter *waiter, phaser_t *root)
 {
     _Atomic int64_t *relief = &table_of(root)->relief;
     int64_t patience_ns = sys_load(relief, RELAXED); /* a request that is missed is made again */
@@ -53,7 +53,7 @@ bool relief_volunteer(struct waiter *waiter, phaser_t *root, int64_t deadline_ns
         !sys_cas(relief, &patience_ns, VOLUNTEERED, RELAXED, RELAXED))
         return false;
     struct tree_wait self = core_side_wait(waiter, root, NULL);
-    self.wait.limits.deadline_ns = earlier_of(deadline_ns, sys_now_ns() + patience_ns);
+    self.wait.limits = limits_after(patience_ns, NULL);
     if (wait_for(&self.wait, poll_chosen) < 0)
         dismiss(root);
     return true;

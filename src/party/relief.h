@@ -21,6 +21,6 @@ bool relief_take(phaser_t *root, int64_t *began_ns);
 void relief_end(phaser_t *root);
 
 /* For a producer. Returns true if it has volunteered, and must now deliver. */
-bool relief_volunteer(struct waiter *waiter, phaser_t *root, int64_t deadline_ns);
+bool relief_volunteer(struct waiter *waiter, phaser_t *root);
 
 #endif

@@ -22,24 +22,27 @@ ALWAYS_INLINE helper_t party_helper(const phaser_party_t *party)
                : NULL;
 }
 
+/* Ends the party's signal. Returns 0, or the error of the phase's reduction. */
+ALWAYS_INLINE int party_collect(phaser_party_t *party)
+{
+    party->signalled = false;
+    party->contributors = 0;
+    /* RELAXED: the advance published the flag, which stays until this party has signalled again. */
+    bool reduced = sys_load(&party->phaser->root_block->flags, RELAXED) & FLAG_COMBINE;
+    return reduced ? combine_collect(party) : 0;
+}
+
 /* Moves the party on, if `result` says that its phase has completed. Returns as phaser_wait(). */
 ALWAYS_INLINE int party_end_wait(phaser_party_t *party, int result)
 {
     phaser_t *root = party->phaser->root;
     if (unlikely(result < 0)) {
-        if (result != PHASER_TERMINATED)
-            return result;
-        if (party->signalled && party->contributed && core_ending(root).by_callback)
-            combine_collect(party);
-        party->out = NULL; /* it is the caller's again, even if the wait is repeated */
-        return result;
+        /* A phase at which on_advance ended the tree still has its reduction. */
+        bool has_result = result == PHASER_TERMINATED && core_ending(root).by_callback;
+        int error = has_result && party->signalled ? party_collect(party) : 0;
+        return error < 0 ? error : result;
     }
-    /* RELAXED: the advance published the flag, which stays until this party has signalled again. */
-    party->contributors = 0;
-    result = party->signalled && sys_load(&root->block->flags, RELAXED) & FLAG_COMBINE
-                 ? combine_collect(party)
-                 : 0;
-    party->signalled = false;
+    result = party->signalled ? party_collect(party) : 0;
     party->phase = phase_after(party->phase);
     lead_move(root, party->slot, phase_mark(party->phase));
     return result < 0 ? result : (int)party->phase;

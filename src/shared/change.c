@@ -23,7 +23,8 @@ static int poll_thawed(struct wait *wait)
     return state_terminated(block_load(root->block, SEQ_CST)) ? core_end_code(root) : WAIT_PENDING;
 }
 
-int change_begin_shared(struct change *change, struct waiter *waiter, bool is_arrival)
+int change_begin_shared(struct change *change, struct waiter *waiter, bool is_arrival,
+                        int64_t deadline_ns)
 {
     phaser_t *root = change->phaser;
     const struct peer *self = attachment_self(root);
@@ -34,6 +35,7 @@ int change_begin_shared(struct change *change, struct waiter *waiter, bool is_ar
         return result;
     while (result == 0 && !change_try_begin(change)) {
         struct tree_wait thaw = core_side_wait(waiter, root, periodic_work);
+        thaw.wait.limits.deadline_ns = deadline_ns;
         result = wait_for(&thaw.wait, poll_thawed);
     }
     return result;

@@ -19,19 +19,24 @@ struct change {
 /* Declares `name`. A change that is begun in it lasts at most to the end of the scope. */
 #define CHANGE(name, p) struct change name ON_EXIT(change_end) = {.phaser = (p)}
 
-int change_begin_shared(struct change *change, struct waiter *waiter, bool is_arrival);
+int change_begin_shared(struct change *change, struct waiter *waiter, bool is_arrival,
+                        int64_t deadline_ns);
 
 /* Returns 0, or an error that refuses the call. */
 ALWAYS_INLINE int change_begin(struct change *change, struct waiter *waiter)
 {
-    return likely(!change->phaser->attachment) ? 0 : change_begin_shared(change, waiter, false);
+    return likely(!change->phaser->attachment) ? 0
+                                               : change_begin_shared(change, waiter, false, NEVER);
 }
 
 /* For an arrival of parties that stay. Where a death with parties ends the phaser anyway, that need
  * not be counted. */
-ALWAYS_INLINE int change_begin_arrival(struct change *change, struct waiter *waiter)
+ALWAYS_INLINE int change_begin_arrival(struct change *change, struct waiter *waiter,
+                                       int64_t deadline_ns)
 {
-    return likely(!change->phaser->attachment) ? 0 : change_begin_shared(change, waiter, true);
+    return likely(!change->phaser->attachment)
+               ? 0
+               : change_begin_shared(change, waiter, true, deadline_ns);
 }
 
 /* For a process that has enrolled. Returns false, and does not wait, if the segment is frozen. */

@@ -1,5 +1,5 @@
 /* The segment's lock. It guards opening, the lists of slots, names, and dealing with deaths. No
- * signal, departure or wait needs it, and it is never awaited by a party that holds up a phase. It
+ * signal, departure or wait needs it, and a join has done with it before it holds up a phase. It
  * comes before the tree's own lock, which stays within the process.
  *
  * The word holds its holder's liveness token, and is taken over only when that process has ended. A

@@ -117,12 +117,21 @@ bool reap_finds_anyone_alive(const phaser_t *root)
     return false;
 }
 
+/* What is due and not delivered was left by a process that has detached, or has been stopped. */
+static void deliver_leftovers(struct waiter *waiter, phaser_t *root)
+{
+    CHANGE(change, root);
+    if (pending_is_due(root) && change_try_begin(&change))
+        pending_deliver(waiter, root);
+}
+
 void reap_and_recount(struct waiter *waiter, phaser_t *root, int64_t deadline_ns)
 {
     if (segment_lock(waiter, root, deadline_ns) < 0)
         return;
     reap_the_dead(waiter, root);
     recount_and_unlock(waiter, root);
+    deliver_leftovers(waiter, root);
 }
 
 /* A search costs a system call for each peer, so a process skips its turn if another has just begun
@@ -145,14 +154,6 @@ static bool search_finds_dead(struct segment *segment)
         if (token_if_dead(peer))
             return true;
     return false;
-}
-
-/* What is due and not delivered was left by a process that has detached, or has been stopped. */
-static void deliver_leftovers(struct waiter *waiter, phaser_t *root)
-{
-    CHANGE(change, root);
-    if (pending_is_due(root) && change_try_begin(&change))
-        pending_deliver(waiter, root);
 }
 
 int64_t reap_periodically(struct waiter *waiter, phaser_t *root)

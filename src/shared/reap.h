@@ -16,8 +16,8 @@
 /* A phaser's periodic_check. It may run on_advance, and waits for no other process. */
 int64_t reap_periodically(struct waiter *waiter, phaser_t *root);
 
-/* Reaps, and finishes what the dead had begun, unless the lock stays taken until the deadline. The
- * caller has enrolled. It may run on_advance. */
+/* Reaps, and finishes what departed peers had begun, unless the lock stays taken until the
+ * deadline. The caller has enrolled. It may run on_advance. */
 void reap_and_recount(struct waiter *waiter, phaser_t *root, int64_t deadline_ns);
 
 /* These need the lock. The first may terminate the phaser, and never advances it. */

@@ -32,6 +32,26 @@ int slots_claim(phaser_party_t *party)
     return core_phase(root) < 0 ? core_end_code(root) : PHASER_INVALID;
 }
 
+int slots_take_over(phaser_party_t *party)
+{
+    int result = slots_claim(party);
+    if (result < 0)
+        return result;
+    /* RELAXED: the program has ordered the last owner's use before ours. */
+    const struct slot *slot = party->slot;
+    uint32_t next_phase = sys_load(&slot->next_phase, RELAXED);
+    uint32_t phase =
+        party->mode == PHASER_SIGNAL_ONLY ? next_phase : sys_load(&slot->position, RELAXED) - 1;
+    bool signalled = party->mode == PHASER_SIGNAL_WAIT && next_phase != phase;
+    if (phase != party->phase || signalled != party->signalled)
+        party->out = NULL;
+    party->phase = phase;
+    party->signalled = signalled;
+    party->contributed = !descriptors_equal(slot->contribution.descriptor, (struct descriptor){0});
+    party->allowance = 0;
+    return 0;
+}
+
 void slots_release(phaser_t *root, struct slot *slot)
 {
     struct shared_slot *own = shared_slot_of(slot);

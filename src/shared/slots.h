@@ -45,6 +45,10 @@ ALWAYS_INLINE bool slots_is_ours(const phaser_party_t *party)
  * error of enrolment, or for a stale handle PHASER_INVALID or how the phaser ended. */
 int slots_claim(phaser_party_t *party);
 
+/* slots_claim() for a handle that is to be used, which it also brings up to date: its last owner
+ * may have gone on since fork() copied it. */
+int slots_take_over(phaser_party_t *party);
+
 /* Gives a handle that has its phaser and mode a listed slot. Returns 0 or an error. */
 int slots_take(struct waiter *waiter, phaser_party_t *party);
 

@@ -100,11 +100,13 @@ int team_enter(struct waiter *waiter, phaser_t *root, const char *name, uint32_t
     *party = (phaser_party_t){
         .phaser = root, .slot = &slots[rank].slot, .lease = sys_load(&slots[rank].lease, RELAXED)};
     bool claimed = (uint32_t)party->lease == OWNER_TO_COME && slots_claim(party) == 0;
+    if (claimed) /* RELAXED: the count publishes it, as the sign that this rank has come */
+        sys_store(&party->slot->thread_id, waiter_thread(waiter), RELAXED);
     if (!claimed || !count_down(segment, false)) {
         sys_free(party);
         return team_has_begun_or_failed(root) ? OPEN_AGAIN : PHASER_MISMATCH;
     }
-    handle_keep(waiter, party); /* which gives the slot a thread */
+    handle_keep(waiter, party);
 
     int result = await_team(waiter, root, deadline_ns);
     for (uint32_t i = 0; absent && i < segment->header.config.team_size; i++)
