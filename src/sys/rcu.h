@@ -9,8 +9,8 @@
 bool sys_rcu_read_lock(void);
 void sys_rcu_read_unlock(bool token);
 
-/* Returns true once every read section that had begun has ended. False at once if memory is short,
- * or the program has the calling thread in a read section of its own. The caller holds no lock. */
+/* Returns true once every read section that had begun has ended. False at once if it cannot wait
+ * for them now. The caller holds no lock. */
 bool sys_rcu_synchronize(void);
 
 /* For a child of fork(). */
