@@ -1,5 +1,6 @@
 /* Questions about a phaser. None of them writes to it. */
 #include "core/advance.h"
+#include "park/callback.h"
 
 int phaser_phase(const phaser_t *p)
 {
@@ -24,14 +25,23 @@ int phaser_termination(const phaser_t *p, phaser_termination_t *out)
     return 0;
 }
 
+/* on_advance counts the parties of its own phase, without the places reserved in the next. */
+static state_t counted_state(const phaser_t *p)
+{
+    state_t state = core_state(p);
+    const struct waiter *advancer = state_closed(state) ? callback_guess_advancer(p) : NULL;
+    return advancer ? state_recounted(0, sys_load(&advancer->advancing_parties, RELAXED), 0)
+                    : state;
+}
+
 int phaser_registered_parties(const phaser_t *p)
 {
-    return p ? (int)state_parties(core_state(p)) : PHASER_INVALID;
+    return p ? (int)state_parties(counted_state(p)) : PHASER_INVALID;
 }
 
 int phaser_arrived_parties(const phaser_t *p)
 {
-    return p ? (int)state_arrived(core_state(p)) : PHASER_INVALID;
+    return p ? (int)state_arrived(counted_state(p)) : PHASER_INVALID;
 }
 
 int phaser_unarrived_parties(const phaser_t *p)

@@ -88,7 +88,7 @@ int phaser_contributors(const phaser_party_t *party)
 /* To be wrong about a callback that was left by a jump does no harm: its phase never ends. */
 static bool is_in_on_advance(const phaser_t *p)
 {
-    return callback_seems_advancing(p->root) || core_in_on_advance(p);
+    return callback_guess_advancer(p->root) || core_in_on_advance(p);
 }
 
 /* RELAXED, here and below: this thread has closed the root, and has combined if it had to. */

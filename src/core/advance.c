@@ -87,7 +87,6 @@ static bool call_on_advance(void *argument)
 
 static void end_advance_call(const struct advance_call *call)
 {
-    sys_store(&call->waiter->advancing, NULL, RELAXED);
     if (!call->returned)
         core_terminate(call->waiter, call->root, ENDING(PHASER_REASON_EXCEPTION));
 }
@@ -102,7 +101,7 @@ static struct ending judge_advance(struct waiter *waiter, phaser_t *root, state_
     if (core_ending(root).reason)
         return core_ending(root);
     struct advance_call call ON_EXIT(end_advance_call) = {waiter, root, closed, false};
-    sys_store(&waiter->advancing, root, RELAXED); /* see callback.c */
+    callback_note_advance(waiter, root, state_parties(closed));
     sanitizer_acquire(core_sanitizer_tag(root, state_phase(closed)));
     bool terminates = callback_invoke(waiter, call_on_advance, &call, true);
     struct ending ending = ENDING(terminates ? PHASER_REASON_CALLBACK : PHASER_REASON_NONE);

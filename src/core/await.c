@@ -23,7 +23,7 @@ static int64_t refuse_to_wait_for_self(struct wait *wait)
     phaser_t *root = self->phaser->root;
     if (!self->may_be_in_advance || !root->on_advance || wait->limits.deadline_ns != NEVER)
         return NEVER;
-    if (wait_now(wait) - wait->started_ns < SELF_WAIT_NS && !callback_seems_advancing(root))
+    if (wait_now(wait) - wait->started_ns < SELF_WAIT_NS && !callback_guess_advancer(root))
         return wait->started_ns + SELF_WAIT_NS;
     self->may_be_in_advance = false;
     if (core_in_on_advance(root))

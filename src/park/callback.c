@@ -1,5 +1,6 @@
-/* The thread's cache names the waiter that last began a callback on it. That is only a lead: the
- * callback may since have been left by a longjmp() or a switch of fibers. The call stack decides.
+/* The thread's cache names the waiter that last began a callback on it. That is only a guess: the
+ * callback may since have been left by a longjmp() or a switch of fibers, and one may have come
+ * from another thread. The call stack decides.
  *
  * The callback_* words are RELAXED. Only the code that wrote them can find them on its stack. */
 #include "park/callback.h"
@@ -8,31 +9,31 @@
 #include "sys/frame.h"
 #include "sys/sanitizer.h"
 
+static _Atomic uint64_t advancing_groups; /* the pool's groups that have ever run on_advance */
+
 struct invocation {
     struct waiter *waiter;
     struct waiter *outer;
 };
 
-static NEVER_INLINE struct waiter *replace_lead(struct waiter *waiter)
-{
-    struct waiter *old = sys_local(thread_cache)->callback;
-    sys_local(thread_cache)->callback = waiter;
-    return old;
-}
-
 /* This may be another thread than the one that began. */
 static NEVER_INLINE void end_invocation(const struct invocation *self)
 {
+    struct thread_cache *cache = sys_local(thread_cache);
     sys_store(&self->waiter->callback_frame, 0, RELAXED);
-    sys_store(&self->waiter->thread_id, current_thread_id(), RELAXED);
-    if (sys_local(thread_cache)->callback == self->waiter)
-        sys_local(thread_cache)->callback = self->outer;
+    sys_store(&self->waiter->advancing, NULL, RELAXED);
+    sys_store(&self->waiter->thread_id,
+              likely(cache->thread_id) ? cache->thread_id : current_thread_id(), RELAXED);
+    if (cache->callback == self->waiter)
+        cache->callback = self->outer;
 }
 
 NEVER_INLINE bool callback_invoke(struct waiter *waiter, bool (*function)(void *), void *argument,
                                   bool defers)
 {
-    struct invocation self ON_EXIT(end_invocation) = {waiter, defers ? replace_lead(waiter) : NULL};
+    struct invocation self ON_EXIT(end_invocation) = {waiter, sys_local(thread_cache)->callback};
+    if (defers)
+        sys_local(thread_cache)->callback = waiter;
     sys_store(&self.waiter->callback_frame, SYS_THIS_FRAME.address, RELAXED);
     sys_store(&self.waiter->callback_return, SYS_THIS_FRAME.return_address, RELAXED);
     return function(argument);
@@ -44,21 +45,41 @@ bool callback_encloses(const struct waiter *waiter)
                                                  sys_load(&waiter->callback_return, RELAXED)});
 }
 
-static bool clear_if_advancing(const struct waiter *waiter, struct callers *inside, void *context)
+void callback_note_advance(struct waiter *waiter, const phaser_t *root, unsigned parties)
+{
+    if (unlikely(waiter->group & ~sys_load(&advancing_groups, RELAXED)))
+        sys_or(&advancing_groups, waiter->group, RELAXED);
+    sys_store(&waiter->advancing, root, RELAXED);
+    sys_store(&waiter->advancing_parties, parties, RELAXED);
+}
+
+struct search {
+    const phaser_t *root; /* NULL for any */
+    struct waiter *found;
+};
+
+static bool examine(const struct waiter *waiter, struct callers *inside, void *context)
 {
     (void)inside;
-    const phaser_t **root = context;
-    if (sys_load(&waiter->advancing, RELAXED) == *root && callback_encloses(waiter))
-        *root = NULL;
-    return *root != NULL;
+    struct search *search = context;
+    const phaser_t *root = sys_load(&waiter->advancing, RELAXED);
+    if (root && (!search->root || root == search->root) && callback_encloses(waiter))
+        search->found = (struct waiter *)waiter;
+    return !search->found;
+}
+
+/* The waiter whose on_advance the running code is inside, or NULL. */
+static struct waiter *find_advancer(const phaser_t *root)
+{
+    struct search search = {.root = root};
+    waiters_for_each(sys_load(&advancing_groups, RELAXED), examine, &search);
+    return search.found;
 }
 
 bool callback_is_advancing(const phaser_t *root)
 {
-    const struct waiter *lead = sys_local(thread_cache)->callback;
-    if (!lead || clear_if_advancing(lead, NULL, &root))
-        waiters_for_each(UINT64_MAX, clear_if_advancing, &root);
-    return !root;
+    const struct waiter *guess = callback_guess_advancer(root);
+    return (guess && callback_encloses(guess)) || find_advancer(root);
 }
 
 /* A ring is taken out whole while it is changed, so that another call can adopt it at any time.
@@ -132,14 +153,28 @@ static void run_all(struct waiter *waiter)
 }
 /* NOLINTEND(misc-no-recursion) */
 
+/* The callback that it is running has been left, so it may never come back for them. */
+static void adopt_deferred(struct waiter *waiter, struct waiter *left)
+{
+    if (left && sys_load(&left->callback_frame, RELAXED))
+        append_ring(waiter, take_ring(left));
+}
+
+void callback_adopt_stranded(struct waiter *waiter)
+{
+    struct waiter *guess = sys_local(thread_cache)->callback;
+    if (!sys_frame_may_enclose(sys_load(&guess->callback_frame, RELAXED)))
+        adopt_deferred(waiter, guess);
+}
+
 void callback_run_deferred(struct waiter *waiter)
 {
-    struct waiter *outer = sys_local(thread_cache)->callback;
-    if (outer && callback_encloses(outer)) {
+    struct waiter *guess = sys_local(thread_cache)->callback;
+    struct waiter *outer = guess && callback_encloses(guess) ? guess : find_advancer(NULL);
+    if (outer) {
         append_ring(outer, take_ring(waiter));
-        return;
+    } else {
+        adopt_deferred(waiter, guess);
+        run_all(waiter);
     }
-    if (outer && sys_load(&outer->callback_frame, RELAXED))
-        append_ring(waiter, take_ring(outer)); /* it may never come back for them */
-    run_all(waiter);
 }

@@ -16,14 +16,17 @@ bool callback_invoke(struct waiter *waiter, bool (*function)(void *), void *argu
 /* Whether the running code is inside the callback that `waiter` is running. */
 bool callback_encloses(const struct waiter *waiter);
 
-/* Whether the running code is inside this root's on_advance. Searches all calls in progress. */
+/* Says that the waiter's next callback is this root's on_advance. */
+void callback_note_advance(struct waiter *waiter, const phaser_t *root, unsigned parties);
+
+/* Whether the running code is inside this root's on_advance. */
 bool callback_is_advancing(const phaser_t *root);
 
-/* The same, but quick and unsure: it may be wrong if the callback has been left by a jump. */
-static inline bool callback_seems_advancing(const phaser_t *root)
+/* The waiter that this thread last began that callback for, if it has not returned; or NULL. */
+static inline const struct waiter *callback_guess_advancer(const phaser_t *root)
 {
-    const struct waiter *outer = sys_local(thread_cache)->callback;
-    return outer && sys_load(&outer->advancing, RELAXED) == root;
+    const struct waiter *guess = sys_local(thread_cache)->callback;
+    return guess && sys_load(&guess->advancing, RELAXED) == root ? guess : NULL;
 }
 
 void callback_defer(struct waiter *waiter, phaser_notice_t *notice);

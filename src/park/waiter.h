@@ -36,6 +36,7 @@ struct waiter {
     _Atomic uintptr_t callback_frame;    /* 0 unless the call is running the user's code */
     _Atomic uintptr_t callback_return;
     _Atomic(const phaser_t *) advancing; /* the root whose on_advance that code is */
+    _Atomic unsigned advancing_parties;  /* and what that was told */
 
     uint64_t group; /* its bit in `groups`; 0 if it is not from the pool */
 
@@ -67,6 +68,9 @@ ALWAYS_INLINE bool waiter_try_claim(struct waiter *waiter, struct callers *calle
 /* Searches or grows the pool. Without memory it gives `spare`. */
 struct waiter *waiter_find(struct callers *callers, struct waiter *spare);
 
+/* Takes over the deferred callbacks of one that has plainly been left; see callback.c. */
+void callback_adopt_stranded(struct waiter *waiter);
+
 ALWAYS_INLINE struct waiter *waiter_begin(struct callers *callers, struct waiter *spare)
 {
     struct waiter *waiter = sys_local(thread_cache)->recent[0];
@@ -76,6 +80,8 @@ ALWAYS_INLINE struct waiter *waiter_begin(struct callers *callers, struct waiter
     sys_store(&waiter->thread_id, sys_local(thread_cache)->thread_id, RELAXED);
     if (unlikely(waiter->group & ~sys_load(&callers->groups, RELAXED)))
         sys_or(&callers->groups, waiter->group, RELAXED);
+    if (unlikely(sys_local(thread_cache)->callback))
+        callback_adopt_stranded(waiter);
     return waiter;
 }
 
