@@ -35,7 +35,7 @@ typedef enum phaser_death_policy {
  * @context: passed to @on_advance and @progress
  * @name: shown in reports; copied
  * @progress: called by waiting threads, at least once a millisecond, to drive MPI or run tasks;
- *   returns true if it did some work. Not called by a thread that others are waiting for.
+ *   returns true if it did some work. Not called by a thread that is completing a phase.
  * @spin_ns: the longest that a wait spins; 0 takes the parent's, else PHASER_SPIN, else the
  *   policy's own
  * @wait_policy: how waits pass the time

@@ -35,7 +35,8 @@ PHASER_API int phaser_join(phaser_t *p, phaser_mode_t mode, phaser_party_t **out
  * phaser_party_destroy() is for destructors and exit handlers. It differs only in a child of fork()
  * that has not used an inherited handle of a shared phaser: the party then stays the parent's.
  *
- * Return: 0, even if the phaser has ended, or PHASER_INVALID.
+ * Return: 0, even if the phaser has ended, or PHASER_INVALID. A child of fork() may get an error of
+ * phaser_open() from phaser_leave(), and then still has the handle.
  */
 PHASER_API int phaser_leave(phaser_party_t *party);
 PHASER_API int phaser_party_destroy(phaser_party_t *party);
@@ -47,7 +48,8 @@ PHASER_API int phaser_party_destroy(phaser_party_t *party);
  * each signal counts for one more phase, and waits for other parties only if the phaser has a
  * max_lead that the signal would pass. Timeouts, deadlines and tokens limit that wait, as in
  * phaser_await_for() and phaser_await_until(). A ring buffer that is written before each signal and
- * read after each wait needs max_lead + 2 slots.
+ * read after each wait needs max_lead + 2 slots. A signal may also run on_advance, or wait for one
+ * that a party that has left is running, in order to take over from it.
  *
  * Return: the phase signalled, PHASER_TERMINATED, or PHASER_INVALID for a wait-only party.
  * PHASER_TIMED_OUT, PHASER_CANCELLED and, inside on_advance, PHASER_DEADLOCK mean that max_lead

@@ -31,6 +31,7 @@ typedef enum phaser_op {
  * @size: the bytes in one element, from 1 to 65,535; elements are aligned to at most 16
  * @combine: sets each of @count elements of @total to itself combined with that of @next. It must
  *   be associative and need not commute. Several threads may run it at once on parts of an array.
+ *   It must not wait for the tree, or register on it.
  * @context: passed to @combine. One party's is used for all, so it must stay valid until the phase
  *   completes or the phaser is destroyed.
  */
@@ -51,7 +52,8 @@ typedef struct phaser_reducer {
  * @reducer's too, rounds to nearest, keeps subnormals and never traps, whatever the settings of the
  * thread that does it. So floating-point results are the same in every run.
  *
- * If on_advance ends the phaser at this phase, @out still receives the result.
+ * If on_advance ends the phaser at this phase, @out still receives the result, or the call gives
+ * the reduction's error in place of PHASER_TERMINATED.
  *
  * Return: as phaser_next(). If the reduction fails, the phase still completes, @out is left alone,
  * and every signal-wait party gets the same error: PHASER_MISMATCH if the parties disagree on

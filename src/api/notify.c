@@ -53,7 +53,7 @@ struct callback_wait {
     const node_t *node;
 };
 
-static int poll_finished(struct wait *wait)
+static int poll_callback_returned(struct wait *wait)
 {
     const node_t *node = ((const struct callback_wait *)wait)->node;
     /* Pairs with node_finish(), and shows us what the callback wrote. */
@@ -70,7 +70,7 @@ int phaser_notice_withdraw(phaser_notice_t *notice)
     if (fired && sys_load(&notice->runner, RELAXED) != current_thread_id()) {
         WAITER(waiter, &inside_nothing);
         struct callback_wait self = {brief_wait(waiter, &notice->event), notice};
-        wait_for(&self.wait, poll_finished);
+        wait_for(&self.wait, poll_callback_returned);
         sanitizer_acquire(notice);
     }
     node_let_go(notice, NODE_ASKER_DONE);

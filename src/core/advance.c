@@ -37,6 +37,7 @@ int core_phase(const phaser_t *p)
     return (int)state_phase(root);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a terminated tree has no phase to abandon */
 void core_terminate(struct waiter *waiter, phaser_t *root, struct ending ending)
 {
     struct block *block = root->block;
@@ -51,6 +52,24 @@ void core_terminate(struct waiter *waiter, phaser_t *root, struct ending ending)
     core_release(waiter, root, 1);
     eventcount_wake(&block->side);
 }
+
+void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase)
+{
+    /* SEQ_CST: a sleeper's condition; see core_abandon(). */
+    if (sys_load(&root->block->abandoned, SEQ_CST) == phase_mark(phase) &&
+        state_holds(core_root_state(root), phase))
+        core_terminate(waiter, root, ENDING(PHASER_REASON_ABANDONED));
+}
+
+void core_release_nodes(struct waiter *waiter, phaser_t *root, uint32_t phase)
+{
+    node_stack_release(waiter, &root->stacks[phase & 1], core_predicate(root));
+    /* core_abandon() may have found no nodes while we held those of a later phase. */
+    uint32_t present = state_phase(core_root_state(root));
+    if (node_stack_has_nodes(&root->stacks[present & 1]))
+        core_end_if_abandoned(waiter, root, present);
+}
+/* NOLINTEND(misc-no-recursion) */
 
 bool core_in_on_advance(const phaser_t *p)
 {
@@ -109,7 +128,7 @@ static struct ending judge_advance(struct waiter *waiter, phaser_t *root, state_
     return ending;
 }
 
-void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed)
+bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed)
 {
     sys_assert(!root->parent && state_closed(closed) && !core_is_locked(root));
     uint32_t phase = state_phase(closed);
@@ -117,7 +136,7 @@ void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
     struct ending ending = judge_advance(waiter, root, closed);
     if (ending.reason) {
         core_terminate(waiter, root, ending);
-        return;
+        return false;
     }
     core_annotate_arrival(root, phase, true);
     /* Publishes the callback's writes, and is the sleepers' condition. Meanwhile the block may have
@@ -127,7 +146,8 @@ void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
         closed = sys_load(word, RELAXED);
         sys_assert(state_closed(closed) && state_phase(closed) == phase);
         if (state_terminated(closed))
-            return; /* the phase stays incomplete for everyone */
+            return false; /* the phase stays incomplete for everyone */
     }
     core_completed(waiter, root, phase);
+    return true;
 }

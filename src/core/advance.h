@@ -47,12 +47,18 @@ static inline struct predicate core_predicate(const phaser_t *p)
     return (struct predicate){.outcome = core_present_outcome, .root = p->root};
 }
 
+/* Terminates the tree if `phase`, for which someone waits, is current and can never complete. */
+void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase);
+
+void core_release_nodes(struct waiter *waiter, phaser_t *root, uint32_t phase);
+
 /* Wakes the waiters for `phase`. Follows the SEQ_CST write that ended it. */
+/* NOLINTNEXTLINE(misc-no-recursion): see core_terminate() */
 ALWAYS_INLINE void core_release(struct waiter *waiter, phaser_t *root, uint32_t phase)
 {
     eventcount_wake(&root->block->parity[phase & 1]);
     if (unlikely(node_stack_has_nodes(&root->stacks[phase & 1])))
-        node_stack_release(waiter, &root->stacks[phase & 1], core_predicate(root));
+        core_release_nodes(waiter, root, phase);
 }
 
 /* Shows ThreadSanitizer an arrival. The last also passes on what the others published. */
@@ -90,8 +96,8 @@ ALWAYS_INLINE void core_completed(struct waiter *waiter, phaser_t *root, uint32_
 void core_combine(struct waiter *waiter, phaser_t *p, uint32_t phase);
 
 /* Takes a root that the caller has closed to its next phase, or terminates it. `closed` is what the
- * caller wrote to `word`. */
-void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed);
+ * caller wrote to `word`. Returns whether the phase completed. */
+bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed);
 
 /* Whether the running code is inside the on_advance of this tree. */
 bool core_in_on_advance(const phaser_t *p);

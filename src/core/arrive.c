@@ -10,7 +10,7 @@ void core_back_off(unsigned losses, unsigned rivals)
         sys_cpu_relax();
 }
 
-void core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, unsigned how)
+bool core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, unsigned how)
 {
     struct block *block = root->block;
     /* RELAXED: the root is closed, so every candidate has set the flag; the advance publishes. */
@@ -19,7 +19,8 @@ void core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, un
         sys_store(&block->unelected[state_phase(closed) & 1], phase_mark(state_phase(closed)),
                   RELAXED);
     }
-    core_advance(waiter, root, how & ARRIVE_ANONYMOUS ? &block->anonymous : &block->state, closed);
+    return core_advance(waiter, root, how & ARRIVE_ANONYMOUS ? &block->anonymous : &block->state,
+                        closed);
 }
 
 /* Takes `count` from the unarrived anonymous parties of a split block. The phase then stands still

@@ -18,7 +18,7 @@ enum {
 struct arrival {
     int phase;        /* or an error */
     bool last;        /* it closed the root */
-    bool advanced;    /* its own CAS completed the phase */
+    bool advanced;    /* it completed the phase */
     uint16_t parties; /* of the phaser where it stopped: a hint for the wait policy */
 };
 
@@ -91,8 +91,9 @@ ALWAYS_INLINE void note_arrival(const phaser_t *root, int phase, unsigned how)
         load_note_arrival(&root->config.load, (uint32_t)phase);
 }
 
-/* The caller has closed the root. Leaves the election to the waiters if it is no candidate. */
-void core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, unsigned how);
+/* The caller has closed the root. Leaves the election to the waiters if it is no candidate, and
+ * returns as core_advance(). */
+bool core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, unsigned how);
 
 ALWAYS_INLINE struct arrival arrive_at_root(struct waiter *waiter, phaser_t *root, unsigned count,
                                             unsigned how)
@@ -108,7 +109,7 @@ ALWAYS_INLINE struct arrival arrive_at_root(struct waiter *waiter, phaser_t *roo
     if (arrival.advanced)
         core_completed(waiter, root, (uint32_t)phase);
     else if (arrival.last)
-        core_finish_phase(waiter, root, next, how);
+        arrival.advanced = core_finish_phase(waiter, root, next, how);
     return arrival;
 }
 

@@ -90,14 +90,6 @@ struct tree_wait core_side_wait(struct waiter *waiter, phaser_t *p, const work_t
     };
 }
 
-void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase)
-{
-    /* SEQ_CST: a sleeper's condition; see core_abandon(). */
-    if (sys_load(&root->block->abandoned, SEQ_CST) == phase_mark(phase) &&
-        state_holds(core_root_state(root), phase))
-        core_terminate(waiter, root, ENDING(PHASER_REASON_ABANDONED));
-}
-
 int core_poll_phase_fully(struct tree_wait *self)
 {
     phaser_t *p = self->phaser;

@@ -27,9 +27,6 @@ extern const work_t periodic_work[];
  * tree terminates. */
 struct tree_wait core_side_wait(struct waiter *waiter, phaser_t *p, const work_t *work);
 
-/* Terminates the tree if `phase`, for which someone waits, is current and can never complete. */
-void core_end_if_abandoned(struct waiter *waiter, phaser_t *root, uint32_t phase);
-
 int core_poll_phase_fully(struct tree_wait *self);
 
 ALWAYS_INLINE int core_poll_phase(struct wait *wait)
@@ -93,8 +90,8 @@ ALWAYS_INLINE int core_await_arrival(struct waiter *waiter, phaser_t *p, unsigne
 {
     if (arrival.advanced)
         return (int)phase_after((uint32_t)arrival.phase);
-    if (arrival.last)
-        return core_await(waiter, p, (uint32_t)arrival.phase, NO_LIMITS, help);
+    if (unlikely(arrival.last))
+        return core_end_code(p);
     struct block *block = p->root_block;
     bool may_be_unsplit = how & ARRIVE_ANONYMOUS && !p->parent;
     struct block_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,

@@ -52,12 +52,15 @@ static inline void block_init(struct block *block, state_t state)
 /* Reads the state, and gives the word that holds it. `order` is ACQUIRE or SEQ_CST. */
 ALWAYS_INLINE state_t block_locate(struct block *block, _Atomic state_t **word, memory_order order)
 {
+    state_t state = sys_load(*word = &block->state, order);
+    if (state != STATE_UNUSED)
+        return state;
     state_t anonymous = sys_load(*word = &block->anonymous, order);
-    if (!(anonymous & STATE_SPLIT))
+    if (likely(!(anonymous & STATE_SPLIT)))
         return anonymous;
     /* A split word stands still until it has been copied, so until then it is still the truth. */
-    state_t state = sys_load(*word = &block->state, order);
-    return unlikely(state == STATE_UNUSED) ? anonymous & ~STATE_SPLIT : state;
+    state = sys_load(*word = &block->state, order);
+    return state == STATE_UNUSED ? anonymous & ~STATE_SPLIT : state;
 }
 
 ALWAYS_INLINE state_t block_load(struct block *block, memory_order order)

@@ -12,6 +12,7 @@
 #include "core/await.h"
 
 struct attempt {
+    /* The first three have added the parties. */
     enum { WAS_EMPTY, WAS_CLOSED, WAS_OPEN, NEEDS_HOLD, RESERVED, REFUSED } outcome;
     int result; /* the phase, or why it was refused */
 };

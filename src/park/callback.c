@@ -153,10 +153,11 @@ static void run_all(struct waiter *waiter)
 }
 /* NOLINTEND(misc-no-recursion) */
 
-/* The callback that it is running has been left, so it may never come back for them. */
+/* If this thread has left that waiter's callback, it may never come back for them. */
 static void adopt_deferred(struct waiter *waiter, struct waiter *left)
 {
-    if (left && sys_load(&left->callback_frame, RELAXED))
+    if (left && sys_load(&left->callback_frame, RELAXED) &&
+        waiter_thread(left) == waiter_thread(waiter))
         append_ring(waiter, take_ring(left));
 }
 

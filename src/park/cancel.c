@@ -15,7 +15,8 @@ struct phaser_cancel {
  * is freed by whoever lets go last: its destroyer, or a canceller on its way out. */
 static void let_go(phaser_cancel_t *cancel)
 {
-    /* ACQ_REL: everyone's last use comes before the free. */
+    /* The token's own share is not counted, so the last finds zero. ACQ_REL: everyone's last use
+     * comes before the free. */
     if (sys_sub(&cancel->cancellers, 1, ACQ_REL) == 0)
         sys_free(cancel);
 }

@@ -24,6 +24,7 @@ enum { BACKLOG = 20, LAST = 2000, MANY = 200 };
 struct race {
     phaser_t *phaser;
     phaser_party_t *producer;
+    int64_t timeout_ns;
     atomic_int signalled;
     atomic_int by_leaver;
     pthread_t leaver;
@@ -45,7 +46,7 @@ static bool keep_behind(int phase, int parties, void *context)
 static void *stay_ahead(void *context)
 {
     struct race *race = context;
-    while (phaser_signal(race->producer) >= 0) {
+    while (phaser_signal_for(race->producer, race->timeout_ns, NULL) >= 0) {
         race->signalled++;
         WAIT_UNTIL(phaser_phase(race->phaser) < 0 || race->by_leaver > 0 ||
                    race->signalled <= BACKLOG);
@@ -56,6 +57,7 @@ static void *stay_ahead(void *context)
 START_TEST(a_producer_that_outpaces_on_advance_takes_over_from_a_leaver)
 {
     static struct race race;
+    race = (struct race){.timeout_ns = _i ? ONE_HOUR : 0};
     race.phaser = NEW_PHASER(1, .on_advance = keep_behind, .context = &race);
     race.producer = new_party(race.phaser, PHASER_SIGNAL_ONLY);
     race.leaver = pthread_self();
@@ -115,10 +117,28 @@ START_TEST(only_the_slowest_waiter_wakes_a_held_signal)
     destroy(p);
 }
 
+static bool count_once_reserved(int phase, int parties, void *root)
+{
+    const phaser_t *p = *(phaser_t **)root;
+    wait_for_sleeper(p, phase);
+    return phaser_registered_parties(p) != parties || phaser_arrived_parties(p) != parties;
+}
+
+START_TEST(on_advance_does_not_count_a_registration_that_waits_for_it)
+{
+    phaser_t *p = NEW_PHASER(1, .on_advance = count_once_reserved, .context = &p);
+    struct call *arrival = start_call(phaser_arrive, p);
+    WAIT_UNTIL(phaser_unarrived_parties(p) == 0);
+    ck_assert_int_eq(phaser_register(p), 1);
+    ck_assert_int_eq(finish_call(arrival), 0);
+    destroy(p);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_registration_during_an_advance_has_the_next_phase_to_itself, 0, 2);
-    tcase_add_test(tests, a_producer_that_outpaces_on_advance_takes_over_from_a_leaver);
+    tcase_add_loop_test(tests, a_producer_that_outpaces_on_advance_takes_over_from_a_leaver, 0, 2);
     tcase_add_test(tests, a_held_signal_that_gives_up_is_not_made_and_may_be_repeated);
     tcase_add_test(tests, only_the_slowest_waiter_wakes_a_held_signal);
+    tcase_add_test(tests, on_advance_does_not_count_a_registration_that_waits_for_it);
 }

@@ -121,6 +121,21 @@ START_TEST(the_calls_refuse_what_they_cannot_serve)
     destroy(p);
 }
 
+START_TEST(the_last_phase_reports_its_failure_once)
+{
+    phaser_t *p = NEW_PHASER(0, .on_advance = end_at_phase, .context = &(int){0});
+    phaser_party_t *signaller = new_party(p, PHASER_SIGNAL_WAIT);
+    phaser_party_t *contributor = new_party(p, PHASER_SIGNAL_WAIT);
+    int32_t sum = 1;
+    ck_assert_int_eq(phaser_signal(signaller), 0);
+    ck_assert_int_eq(phaser_allreduce(contributor, &sum, &sum, 1, PHASER_INT32, PHASER_SUM),
+                     PHASER_MISMATCH);
+    ck_assert_int_eq(phaser_wait(signaller), PHASER_MISMATCH);
+    ck_assert_int_eq(phaser_wait(signaller), PHASER_TERMINATED);
+    ck_assert_int_eq(phaser_next(contributor), PHASER_TERMINATED);
+    destroy(p);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests,
@@ -130,4 +145,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_party_that_leaves_is_lacking_only_if_it_had_signalled, 0, 2);
     tcase_add_test(tests, a_party_that_reopens_a_child_is_in_its_sum);
     tcase_add_test(tests, the_calls_refuse_what_they_cannot_serve);
+    tcase_add_test(tests, the_last_phase_reports_its_failure_once);
 }

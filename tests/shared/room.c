@@ -114,6 +114,20 @@ START_TEST(a_child_that_has_reused_the_descriptors_loses_none_by_detaching)
 }
 END_TEST
 
+START_TEST(a_join_finds_the_slots_of_those_who_have_detached)
+{
+    phaser_t *p = open_phaser(0, &(phaser_options_t){.max_handles = 3});
+    join(p, PHASER_SIGNAL_WAIT);
+    for (int i = 0; i < 10; i++) {
+        phaser_t *guest = open_phaser(0, NULL);
+        join(guest, PHASER_SIGNAL_WAIT);
+        ck_assert_int_eq(phaser_destroy(guest), 0);
+    }
+    ck_assert_int_eq(phaser_phase(p), 0);
+    phaser_destroy(p);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     use_test_name(tests);
@@ -122,4 +136,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_contribution_past_the_limit_fails_its_phase_for_everyone, 0, 2);
     tcase_add_test(tests, the_standard_descriptors_are_never_taken);
     tcase_add_test(tests, a_child_that_has_reused_the_descriptors_loses_none_by_detaching);
+    tcase_add_test(tests, a_join_finds_the_slots_of_those_who_have_detached);
 }

@@ -8,7 +8,8 @@ enum { STACK_BYTES = 1 << 17 };
 
 static ucontext_t fiber, scheduler;
 static phaser_t *p;
-static int result, reduction, self_wait;
+static int result, reduction, self_wait, ran_inside;
+static struct tally put_off;
 
 static bool switch_away(void *context)
 {
@@ -24,6 +25,8 @@ static bool switch_in_advance(int phase, int parties, void *context)
     const void *data;
     reduction = phaser_reduction(p, &data);
     self_wait = phaser_await(p, phase);
+    phaser_notify(p, phase + 1, count_notice, &put_off, NULL);
+    ran_inside = put_off.calls;
     return false;
 }
 
@@ -103,6 +106,7 @@ START_TEST(a_fiber_takes_its_on_advance_along_and_leaves_none_behind)
     check_that_another_phaser_works();
     ck_assert_int_eq(phaser_register(child), 1); /* this is not the callback, so it may wait */
     ck_assert(result == 1 && reduction == 0 && self_wait == PHASER_DEADLOCK);
+    ck_assert(ran_inside == 0 && put_off.calls == 1);
     check_that_another_phaser_works();
     destroy(child);
     destroy(p);
@@ -148,22 +152,25 @@ START_TEST(a_longjmp_out_of_a_callback_harms_no_other_phaser)
     notice.calls = 0;
     bystander = new_root(1);
     ck_assert_int_eq(phaser_notify(bystander, 0, count_notice, &notice, NULL), 0);
-    p = NEW_PHASER(_i == PROGRESS ? 2 : 1, .progress = jump_from_progress,
-                   .on_advance = _i == ON_ADVANCE ? jump_from_advance : NULL);
-    ck_assert(_i != NOTICE || phaser_notify(p, 0, jump_from_notice, NULL, NULL) == 0);
+    p = NEW_PHASER(_i % CALLBACKS == PROGRESS ? 2 : 1, .progress = jump_from_progress,
+                   .on_advance = _i % CALLBACKS == ON_ADVANCE ? jump_from_advance : NULL);
+    ck_assert(_i % CALLBACKS != NOTICE || phaser_notify(p, 0, jump_from_notice, NULL, NULL) == 0);
     if (setjmp(landing) == 0) {
         phaser_arrive_and_await(p);
         ck_abort_msg("no callback jumped");
     }
-    check_from_deep_down();
+    if (_i / CALLBACKS)
+        check_from_deep_down();
+    else
+        ck_assert_int_eq(phaser_await(bystander, 0), 1);
     ck_assert_int_eq(notice.calls, 1);
     destroy(bystander);
-    ck_assert_int_eq(phaser_destroy(p), _i == NOTICE ? 0 : PHASER_BUSY);
+    ck_assert_int_eq(phaser_destroy(p), _i % CALLBACKS == NOTICE ? 0 : PHASER_BUSY);
 }
 
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_fiber_may_leave_the_progress_hook_and_resume_on_another_thread);
     tcase_add_test(tests, a_fiber_takes_its_on_advance_along_and_leaves_none_behind);
-    tcase_add_loop_test(tests, a_longjmp_out_of_a_callback_harms_no_other_phaser, 0, CALLBACKS);
+    tcase_add_loop_test(tests, a_longjmp_out_of_a_callback_harms_no_other_phaser, 0, 2 * CALLBACKS);
 }
