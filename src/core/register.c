@@ -32,7 +32,7 @@ static void await_combined(struct waiter *waiter, phaser_t *child)
 
 /* One CAS on a split block's state word, or on the one word of a block that is not split. Returns
  * false if it needs the first and was given the second. */
-static bool add_to_word(struct registration *self, phaser_t *p, _Atomic state_t *word,
+ALWAYS_INLINE bool add_to_word(struct registration *self, phaser_t *p, _Atomic state_t *word,
                         unsigned parties, bool held, struct attempt *attempt)
 {
     bool unsplit = word == &p->block->anonymous;
