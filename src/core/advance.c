@@ -118,7 +118,7 @@ static struct ending judge_advance(struct waiter *waiter, phaser_t *root, state_
     return ending;
 }
 
-void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed)
+bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed)
 {
     sys_assert(!root->parent && state_closed(closed) && !core_is_locked(root));
     uint32_t phase = state_phase(closed);
@@ -126,7 +126,7 @@ void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
     struct ending ending = judge_advance(waiter, root, closed);
     if (ending.reason) {
         core_terminate(waiter, root, ending);
-        return;
+        return false;
     }
     core_annotate_arrival(root, phase, true);
     /* Publishes the callback's writes, and is the sleepers' condition. Meanwhile the block may have
@@ -136,7 +136,8 @@ void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
         closed = sys_load(word, RELAXED);
         sys_assert(state_closed(closed) && state_phase(closed) == phase);
         if (state_terminated(closed))
-            return; /* the phase stays incomplete for everyone */
+            return false; /* the phase stays incomplete for everyone */
     }
     core_completed(waiter, root, phase);
+    return true;
 }

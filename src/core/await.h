@@ -90,8 +90,8 @@ ALWAYS_INLINE int core_await_arrival(struct waiter *waiter, phaser_t *p, unsigne
 {
     if (arrival.advanced)
         return (int)phase_after((uint32_t)arrival.phase);
-    if (arrival.last)
-        return core_await(waiter, p, (uint32_t)arrival.phase, NO_LIMITS, help);
+    if (unlikely(arrival.last))
+        return core_end_code(p);
     struct block *block = p->root_block;
     bool may_be_unsplit = how & ARRIVE_ANONYMOUS && !p->parent;
     struct block_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,
