@@ -133,7 +133,7 @@ bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
      * been split, registrations may have reserved places, or the tree may have been terminated. */
     while (!sys_cas(word, &closed, state_advance(closed), SEQ_CST, RELAXED)) {
         word = block_split(root->block);
-        closed = sys_load(word, RELAXED);
+        closed = sys_load(word, ACQUIRE); /* pairs with core_terminate(), to see its ending */
         sys_assert(state_closed(closed) && state_phase(closed) == phase);
         if (state_terminated(closed))
             return false; /* the phase stays incomplete for everyone */
