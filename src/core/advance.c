@@ -11,7 +11,8 @@ _Static_assert(sizeof(struct ending) == sizeof(uint64_t), "an ending is set by o
 
 struct ending core_ending(const phaser_t *p)
 {
-    /* ACQUIRE: someone else may have terminated the state while a callback's verdict was here. */
+    /* ACQUIRE pairs with core_terminate(): the state may have been terminated by someone who lost
+     * the race to set the ending, and who knows nothing of what the winner wrote. */
     return (union ending_word){.word = sys_load(&p->root_block->ending, ACQUIRE)}.ending;
 }
 
@@ -51,10 +52,9 @@ void core_terminate(struct waiter *waiter, phaser_t *root, struct ending ending)
     struct block *block = root->block;
     uint64_t none = 0;
     sanitizer_release(core_sanitizer_tag(root, 0));
-    /* Win or lose, an ending is there before our write to the state publishes it. RELEASE: a
-     * callback's verdict vouches for the phase's reduction. ACQUIRE: a loser may terminate the
-     * state first, and must pass on what the winner wrote before. */
-    sys_cas(&block->ending, &none, (union ending_word){.ending = ending}.word, ACQ_REL, ACQUIRE);
+    /* Win or lose, an ending is there before our write to the state shows it. RELEASE pairs with
+     * core_ending(). */
+    sys_cas(&block->ending, &none, (union ending_word){.ending = ending}.word, RELEASE, RELAXED);
     sys_or(block_split(block), STATE_TERMINATED, SEQ_CST); /* every sleeper's condition */
     core_release(waiter, root, 0);
     core_release(waiter, root, 1);

@@ -35,7 +35,8 @@ ALWAYS_INLINE int core_poll_phase(struct wait *wait)
     uint32_t phase = wait->policy.phase;
     if (wait->spinning && core_release_word_holds(self->phaser->root, phase))
         return WAIT_PENDING;
-    state_t root = sys_load(self->word, SEQ_CST); /* pairs with the advance */
+    /* Pairs with the advance. The look that comes before a sleep is core_poll_phase_fully()'s. */
+    state_t root = sys_load(self->word, ACQUIRE);
     if (unlikely(root & STATE_FLAG))
         return core_poll_phase_fully(self);
     if (!state_holds(root, phase))

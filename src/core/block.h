@@ -72,11 +72,12 @@ ALWAYS_INLINE state_t block_load(struct block *block, memory_order order)
 /* Returns the word that is the state from now on. Anyone may finish a split that another began. */
 static inline _Atomic state_t *block_split(struct block *block)
 {
-    /* ACQUIRE and RELEASE carry the arrivals so far over to the new word. */
-    if (unlikely(sys_load(&block->state, ACQUIRE) == STATE_UNUSED)) {
+    /* The flag is a sleeper's condition. It acquires the arrivals so far, and RELEASE carries them
+     * over to whoever acquires the new word. */
+    if (unlikely(sys_load(&block->state, RELAXED) == STATE_UNUSED)) {
         state_t last = sys_or(&block->anonymous, STATE_SPLIT, SEQ_CST) & ~STATE_SPLIT;
         state_t unused = STATE_UNUSED;
-        sys_cas(&block->state, &unused, last, ACQ_REL, ACQUIRE);
+        sys_cas(&block->state, &unused, last, RELEASE, RELAXED);
     }
     return &block->state;
 }
@@ -84,8 +85,9 @@ static inline _Atomic state_t *block_split(struct block *block)
 /* Sets flags, without taking the line from its readers if they are set. */
 static inline void block_set_flags(struct block *block, uint32_t flags)
 {
-    /* SEQ_CST for FLAG_DELIVER: see core_deliver(). An arrival publishes the others. */
-    if ((sys_load(&block->flags, SEQ_CST) & flags) != flags)
+    /* SEQ_CST for FLAG_DELIVER: see core_deliver(). ACQUIRE puts another's setting of it before our
+     * look at the phase. An arrival publishes the other flags. */
+    if ((sys_load(&block->flags, ACQUIRE) & flags) != flags)
         sys_or(&block->flags, flags, SEQ_CST);
 }
 

@@ -33,7 +33,7 @@ static void await_combined(struct waiter *waiter, phaser_t *child)
 /* One CAS on a split block's state word, or on the one word of a block that is not split. Returns
  * false if it needs the first and was given the second. */
 ALWAYS_INLINE bool add_to_word(struct registration *self, phaser_t *p, _Atomic state_t *word,
-                        unsigned parties, bool held, struct attempt *attempt)
+                               unsigned parties, bool held, struct attempt *attempt)
 {
     bool unsplit = word == &p->block->anonymous;
     state_t seen = self->waiter->last_state; /* a guess, which must lead to nothing but a CAS */
@@ -80,13 +80,14 @@ ALWAYS_INLINE bool add_to_word(struct registration *self, phaser_t *p, _Atomic s
 /* Lets anonymous arrivals use parties that have been added to a split block's state word. */
 static void add_anonymous(const phaser_t *p, unsigned parties)
 {
-    /* The orderings are as in take_anonymous(). */
+    /* RELEASE pairs with take_anonymous(), whose arrival must find the parties in the state word.
+     * They hold the phase still, and we have seen it, so there is nothing to acquire. */
     _Atomic state_t *word = &p->block->anonymous;
-    state_t seen = sys_load(word, ACQUIRE);
+    state_t seen = sys_load(word, RELAXED);
     while (
         !sys_cas(word, &seen,
                  state_register(state_reconcile(seen, core_root_state(p)), parties) | STATE_SPLIT,
-                 ACQ_REL, ACQUIRE))
+                 RELEASE, RELAXED))
         continue;
 }
 

@@ -66,7 +66,7 @@ static int poll_allowance(struct wait *wait)
     uint32_t present = state_phase(core_root_state(root));
     if (phases_between(present, signal) >= root->max_lead)
         core_end_if_abandoned(wait->waiter, root, present);
-    if (state_terminated(block_load(root->block, SEQ_CST)))
+    if (state_terminated(core_root_state(root))) /* no older than lead_raise_floor()'s look */
         return core_end_code(root);
     sanitizer_acquire(core_sanitizer_tag(root, present - 1));
     return lead < root->max_lead ? (int)(root->max_lead - lead) : WAIT_PENDING;

@@ -76,11 +76,12 @@ void pending_leave_later(phaser_t *root, struct slot *slot)
 /* Returns whether this was the last arrival. */
 static bool deliver_one(struct waiter *waiter, phaser_t *root, struct slot *slot)
 {
-    /* ACQUIRE pairs with add_to_backlog(). RELEASE hands an emptied slot back to its party. */
-    if (sys_load(&slot->backlog, ACQUIRE) == BACKLOG_LEFT)
+    /* RELAXED: a departure is all that is left only if it was so when the slot was pushed. */
+    if (sys_load(&slot->backlog, RELAXED) == BACKLOG_LEFT)
         return depart(waiter, root, slot, ARRIVE_INDIRECT);
     phaser_t *p = slot_phaser(slot, root);
     uint32_t due = slot->due;
+    /* Both pair with add_to_backlog(). RELEASE hands an emptied slot back to its party. */
     if (sys_sub(&slot->backlog, BACKLOG_SIGNAL, ACQ_REL) != BACKLOG_SIGNAL)
         pending_push(root, slot, phase_after(due));
     return core_climb(waiter, p, 1, ARRIVE_INDIRECT).last;

@@ -16,8 +16,8 @@
  * stays so until the slot's user acts. */
 static inline bool slot_is_due(const phaser_t *root, const struct slot *slot)
 {
-    /* ACQUIRE pairs with the delivery that emptied the backlog. */
-    return sys_load(&slot->backlog, ACQUIRE) == 0 &&
+    /* RELAXED: the phase began after the delivery that emptied the backlog, and publishes it. */
+    return sys_load(&slot->backlog, RELAXED) == 0 &&
            state_holds(core_root_state(root), sys_load(&slot->next_phase, RELAXED));
 }
 

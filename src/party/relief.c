@@ -42,7 +42,8 @@ static int poll_chosen(struct wait *wait)
 {
     const phaser_t *root = ((const struct tree_wait *)wait)->phaser;
     bool waits = sys_load(&table_of(root)->relief, SEQ_CST) == VOLUNTEERED;
-    return waits && !state_terminated(block_load(root->block, SEQ_CST)) ? WAIT_PENDING : 0;
+    /* A termination that is missed costs no more than the wait's limit. */
+    return waits && !state_terminated(core_root_state(root)) ? WAIT_PENDING : 0;
 }
 
 bool relief_volunteer(struct waiter *waiter, phaser_t *root)
