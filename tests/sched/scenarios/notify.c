@@ -215,3 +215,36 @@ SCENARIO(notify_callback_runs_before_its_firer_sleeps, 1)
     team_destroy();
     always(phaser_cancel_destroy(token) == 0);
 }
+
+/* The report may stand on a node while that is put back on top of a newer one. */
+SCENARIO(notify_report_follows_a_node_that_is_put_back, 2)
+{
+    team_create(1, FLAT, PASSIVE);
+    ask(0, 0, NULL);
+    spawn(count_pending, 3, 1); /* it may count that node twice */
+    spawn(sweep_notices, 0, 2);
+    spawn(ask_about_first_phase, 1, 3);
+    join_all();
+    arrive_in(0);
+    always(notes[0].fired && notes[1].fired);
+    team_destroy();
+}
+
+static _Atomic uint32_t destroyed;
+
+static void outlast_the_phaser(int result, void *context)
+{
+    (void)context;
+    always(result == phase_of(1));
+    event_await(&destroyed);
+}
+
+SCENARIO(notify_callback_does_not_hold_up_a_destroyer, 1)
+{
+    team_create(1, FLAT, PASSIVE);
+    always(phaser_notify(team.root, phase_of(0), outlast_the_phaser, NULL, NULL) == 0);
+    spawn(arrive_in, 0, 1);
+    always(phaser_await(team.root, phase_of(0)) == phase_of(1));
+    always(phaser_destroy(team.root) == 0);
+    event_set(&destroyed);
+}

@@ -271,23 +271,28 @@ static void signal_twice(int member)
     always(phaser_signal(team.handle[member]) == phase_of(1));
 }
 
-/* Both threads find the stack for round 1. The slower may take it when it is that of round 3. */
+static void arrive_in(int round)
+{
+    always(phaser_arrive(team.root) == phase_of(round));
+}
+
+/* Whoever begins round 2 may come to its stack only when that holds a signal for round 4. */
 SCENARIO(party_slow_deliverer_puts_back_later_signals, 2)
 {
     team_create_empty(2, FLAT, PASSIVE);
     team_join(PRODUCER, PHASER_SIGNAL_ONLY);
     always(phaser_register(team.root) == phase_of(0));
-    spawn(only_arrive, CONSUMER, 1);
     signal_twice(PRODUCER);
-    if (phaser_phase(team.root) == phase_of(1)) {
-        always(phaser_arrive_and_await(team.root) == phase_of(2));
-        always(phaser_signal(team.handle[PRODUCER]) == phase_of(2));
-        always(phaser_signal(team.handle[PRODUCER]) == phase_of(3));
-        join_all();
-        always(phaser_phase(team.root) == phase_of(2));
-        always(phaser_arrive(team.root) == phase_of(2));
-        expect_counts(team.root, 2, 1);
-    }
+    arrive_in(0);
+    spawn(arrive_in, 1, 1);
+    always(phaser_await(team.root, phase_of(1)) == phase_of(2));
+    arrive_in(2);
+    for (int round = 2; round <= 4; round++)
+        always(phaser_signal(team.handle[PRODUCER]) == phase_of(round));
+    spawn(arrive_in, 3, 2);
+    join_all();
+    always(phaser_phase(team.root) == phase_of(4));
+    expect_counts(team.root, 2, 1);
     team_destroy();
 }
 

@@ -301,3 +301,35 @@ SCENARIO(reduce_in_chunks_races_termination, 1)
     team_destroy();
     always(team.result[0] == team.result[1]);
 }
+
+static _Atomic uint32_t closer_has_returned;
+
+/* As a reducer that throws does, a helper's ends the tree and leaves its chunk unfinished. */
+static void give_up_if_helping(void *total, const void *next, int count, void *context)
+{
+    (void)total, (void)next, (void)count, (void)context;
+    if (machine.current->id != 0) {
+        always(phaser_terminate(team.root) == 0);
+        event_await(&closer_has_returned);
+    }
+}
+
+static void wait_and_help(int member)
+{
+    team.result[member] = phaser_wait(team.handle[member]);
+}
+
+SCENARIO(reduce_closer_does_not_wait_for_a_helper_after_termination, 1)
+{
+    static const struct huge values[3];
+    phaser_reducer_t reducer = {.size = sizeof *values, .combine = give_up_if_helping};
+    join_all_members(2, FLAT, PASSIVE);
+    always(phaser_contribute_with(team.handle[1], values, NULL, 3, &reducer) == phase_of(0));
+    spawn(wait_and_help, 1, 1);
+    always(phaser_contribute_with(team.handle[0], values, NULL, 3, &reducer) == phase_of(0));
+    event_set(&closer_has_returned);
+    int result = phaser_wait(team.handle[0]);
+    team_destroy();
+    always(result == team.result[1]);
+    sometimes(result == PHASER_TERMINATED);
+}

@@ -135,3 +135,56 @@ SCENARIO(split_offers_an_anonymous_party_only_once_it_is_registered, 2)
     always(phaser_unarrived_parties(team.at[0]) == 2 - team.result[1]);
     team_destroy();
 }
+
+static void arrive_in_any_phase(int member)
+{
+    int phase = phaser_arrive(team.at[member]);
+    always(phase >= 0 || phase == PHASER_NOT_REGISTERED);
+    team.result[member] += phase >= 0;
+}
+
+/* One arrival is ordered with nothing, so it may meet the anonymous word of a later phase. */
+SCENARIO(split_counts_an_arrival_that_comes_at_any_time, 3)
+{
+    team_create(2, FLAT, PASSIVE);
+    team_join(0, PHASER_SIGNAL_WAIT);
+    always(phaser_leave(team.handle[0]) == 0);
+    arrive_in_any_phase(0);
+    spawn(arrive_in_any_phase, 1, 1);
+    arrive_in_any_phase(0);
+    arrive_in_any_phase(0);
+    join_all();
+    int arrivals = team.result[0] + team.result[1];
+    always(phaser_phase(team.root) == phase_of(arrivals / 2));
+    for (int unarrived = 2 - arrivals % 2; unarrived > 0; unarrived--)
+        always(phaser_arrive(team.root) == phase_of(arrivals / 2));
+    always(phaser_bulk_arrive(team.root, 2) == phase_of(arrivals / 2 + 1));
+    team_destroy();
+}
+
+static bool split_the_block(int phase, int parties, void *context)
+{
+    (void)phase, (void)parties, (void)context;
+    always(phaser_register(team.root) < 0);
+    return false;
+}
+
+static void terminate(int unused)
+{
+    (void)unused;
+    always(phaser_terminate(team.root) == 0);
+}
+
+/* The advancer follows the state to its new word, and may find the termination only there. */
+SCENARIO(split_during_an_advance_races_termination, 2)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = split_the_block;
+    team_create(1, FLAT, options);
+    spawn(terminate, 0, 1);
+    int result = phaser_arrive_and_await(team.root);
+    always(result == phase_of(1) || result == PHASER_TERMINATED);
+    join_all();
+    expect_ending(PHASER_REASON_REQUESTED, result >= 0);
+    team_destroy();
+}

@@ -1,7 +1,7 @@
-/* The only scenario file that looks inside the library. */
+/* Looks inside the library, so that scenarios of its calls need not. */
 #include "scenarios/team.h"
 
-#include "core/object.h"
+#include "core/advance.h"
 #include "sys/rcu.h"
 
 struct team team;
@@ -133,4 +133,10 @@ size_t count_notices(int round)
     size_t count = node_stack_count_notices(&team.root->stacks[phase_of(round) & 1]);
     sys_rcu_read_unlock(section);
     return count;
+}
+
+void sweep_notices(int round)
+{
+    CALL_ON(waiter, team.root);
+    node_stack_release(waiter, &team.root->stacks[phase_of(round) & 1], core_predicate(team.root));
 }

@@ -75,4 +75,7 @@ void expect_ending(phaser_reason_t reason, int round);
 /* How many notices are pending, by the walk that reports make. */
 size_t count_notices(int round);
 
+/* Takes the pending notices off their stack and puts them back, as every so many pushes do. */
+void sweep_notices(int round);
+
 #endif
