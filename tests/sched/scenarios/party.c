@@ -4,7 +4,8 @@
 enum { PRODUCER, CONSUMER, THIRD };
 
 static int rounds;
-static int ring[3]; /* max_lead + 2 slots */
+static int max_lead = 1;
+static int ring[4]; /* of which max_lead + 2 are used */
 
 SCENARIO(party_handles_and_anonymous_parties_meet, 0)
 {
@@ -130,16 +131,21 @@ SCENARIO(party_that_only_waits_sees_each_phase_of_two_producers, 1)
 static void create_bounded(phaser_mode_t consumer)
 {
     phaser_options_t options = PASSIVE;
-    options.max_lead = 1;
+    options.max_lead = max_lead;
     team_create_empty(2, FLAT, options);
     team_join(PRODUCER, PHASER_SIGNAL_ONLY);
     team_join(CONSUMER, consumer);
 }
 
+static int *ring_slot(int round)
+{
+    return &ring[round % (max_lead + 2)];
+}
+
 static void fill_ring(int member)
 {
     for (int round = 0; round < rounds; round++) {
-        ring[round % 3] = round + 1;
+        *ring_slot(round) = round + 1;
         always(phaser_signal(team.handle[member]) == phase_of(round));
     }
 }
@@ -152,7 +158,22 @@ SCENARIO(party_max_lead_protects_a_ring_buffer, 1)
     spawn(fill_ring, PRODUCER, 1);
     for (int round = 0; round < rounds; round++) {
         always((signals ? phaser_next : phaser_wait)(team.handle[CONSUMER]) == phase_of(round + 1));
-        always(ring[round % 3] == round + 1);
+        always(*ring_slot(round) == round + 1);
+    }
+    team_destroy();
+}
+
+/* The waiter can be above the floor, and still behind the phase. */
+SCENARIO(party_max_lead_of_two_protects_a_ring_buffer, 1)
+{
+    max_lead = 2;
+    rounds = 5;
+    create_bounded(PHASER_WAIT_ONLY);
+    spawn(fill_ring, PRODUCER, 1);
+    for (int round = 0; round < rounds; round++) {
+        always(phaser_wait(team.handle[CONSUMER]) == phase_of(round + 1));
+        always(*ring_slot(round) == round + 1);
+        always(round_of(phaser_phase(team.root)) <= round + 1 + max_lead);
     }
     team_destroy();
 }
@@ -340,7 +361,7 @@ static void follow_the_ring(int member)
     sometimes(round == 1);
     if (round < rounds) {
         always(phaser_wait(party) == phase_of(round + 1));
-        always(ring[round % 3] == round + 1);
+        always(*ring_slot(round) == round + 1);
     }
     always(phaser_leave(party) == 0);
 }

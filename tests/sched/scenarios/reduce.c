@@ -201,8 +201,10 @@ SCENARIO(reduce_counts_a_party_that_reopens_a_child, 1)
 
 static void join_and_sum_alone(int member)
 {
-    if (phaser_join(team.at[member], PHASER_SIGNAL_WAIT, &team.handle[member]) == phase_of(0))
-        expect_sum(member, 0, 1, 1);
+    if (phaser_join(team.at[member], PHASER_SIGNAL_WAIT, &team.handle[member]) != phase_of(0))
+        return;
+    expect_sum(member, 0, 1, 1);
+    always(phaser_contributors(team.handle[member]) == 1);
 }
 
 /* The last arrival has seen no reduction, and its word comes back to the value that it read. */

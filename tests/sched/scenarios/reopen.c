@@ -81,6 +81,8 @@ static void arrive_for_the_newcomer(int member)
     int phase = phaser_arrive_and_deregister(team.at[member]);
     always(phase == phase_of(0) || phase == PHASER_NOT_REGISTERED);
     team.result[member] = phase >= 0;
+    if (phase >= 0)
+        only_arrive(ON_ROOT);
 }
 
 SCENARIO(reopen_races_an_arrival_for_the_new_party, 2)
@@ -91,6 +93,7 @@ SCENARIO(reopen_races_an_arrival_for_the_new_party, 2)
     always(phaser_register(team.at[NEWCOMER]) == phase_of(0));
     join_all();
     sometimes(team.result[RESIDENT]);
-    expect_counts(team.root, 2, 2 - team.result[RESIDENT]);
+    always(phaser_phase(team.root) == phase_of(team.result[RESIDENT]));
+    expect_counts(team.root, 2, 2);
     team_destroy();
 }
