@@ -19,10 +19,11 @@ include(cmake/Targets.cmake)
 add_subdirectory(tests/sched)
 """
 
-# How far to search, as the explorer's options. The first is a small part of the second.
+# How far to search, as the explorer's options. QUICK is what ctest runs.
 Depth = tuple[str, ...]
 SHALLOW: Depth = ("--bound", "0", "--seeds", "400")
 QUICK: Depth = ()
+DEEPER: Depth = ("--deep", "--seeds", "0")
 
 
 class Broken(Exception):

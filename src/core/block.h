@@ -72,10 +72,10 @@ ALWAYS_INLINE state_t block_load(struct block *block, memory_order order)
 /* Returns the word that is the state from now on. Anyone may finish a split that another began. */
 static inline _Atomic state_t *block_split(struct block *block)
 {
-    /* The flag is a sleeper's condition. It acquires the arrivals so far, and RELEASE carries them
-     * over to whoever acquires the new word. */
+    /* ACQUIRE pairs with the arrivals so far, and RELEASE carries them over to whoever acquires
+     * the new word. Sleepers look at that word first, so the flag is no condition of theirs. */
     if (unlikely(sys_load(&block->state, RELAXED) == STATE_UNUSED)) {
-        state_t last = sys_or(&block->anonymous, STATE_SPLIT, SEQ_CST) & ~STATE_SPLIT;
+        state_t last = sys_or(&block->anonymous, STATE_SPLIT, ACQUIRE) & ~STATE_SPLIT;
         state_t unused = STATE_UNUSED;
         sys_cas(&block->state, &unused, last, RELEASE, RELAXED);
     }

@@ -371,8 +371,8 @@ SCENARIO(party_max_lead_protects_a_waiter_that_joins, 2)
     rounds = 4;
     create_bounded(PHASER_WAIT_ONLY);
     leave(CONSUMER);
-    spawn(follow_the_ring, CONSUMER, 1);
-    fill_ring(PRODUCER);
+    spawn(fill_ring, PRODUCER, 1);
+    follow_the_ring(CONSUMER);
     team_destroy();
 }
 

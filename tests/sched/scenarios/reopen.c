@@ -94,6 +94,7 @@ SCENARIO(reopen_races_an_arrival_for_the_new_party, 2)
     join_all();
     sometimes(team.result[RESIDENT]);
     always(phaser_phase(team.root) == phase_of(team.result[RESIDENT]));
-    expect_counts(team.root, 2, 2);
+    always(phaser_arrive(team.at[RESIDENT]) >= 0 && phaser_arrive(team.root) >= 0);
+    always(phaser_phase(team.root) == phase_of(team.result[RESIDENT] + 1));
     team_destroy();
 }

@@ -143,22 +143,36 @@ static void arrive_in_any_phase(int member)
     team.result[member] += phase >= 0;
 }
 
-/* One arrival is ordered with nothing, so it may meet the anonymous word of a later phase. */
-SCENARIO(split_counts_an_arrival_that_comes_at_any_time, 3)
+/* The stray arrival is ordered with nothing, so it may meet the anonymous word of a later phase. */
+SCENARIO(split_lets_no_late_arrival_stand_in_for_a_handle, 3)
 {
-    team_create(2, FLAT, PASSIVE);
+    team_create_empty(2, FLAT, PASSIVE);
+    always(phaser_register(team.root) == phase_of(0));
     team_join(0, PHASER_SIGNAL_WAIT);
-    always(phaser_leave(team.handle[0]) == 0);
-    arrive_in_any_phase(0);
     spawn(arrive_in_any_phase, 1, 1);
     arrive_in_any_phase(0);
+    always(phaser_next(team.handle[0]) == phase_of(1));
     arrive_in_any_phase(0);
     join_all();
-    int arrivals = team.result[0] + team.result[1];
-    always(phaser_phase(team.root) == phase_of(arrivals / 2));
-    for (int unarrived = 2 - arrivals % 2; unarrived > 0; unarrived--)
-        always(phaser_arrive(team.root) == phase_of(arrivals / 2));
-    always(phaser_bulk_arrive(team.root, 2) == phase_of(arrivals / 2 + 1));
+    always(team.result[0] + team.result[1] == 2 && phaser_phase(team.root) == phase_of(1));
+    team_destroy();
+}
+
+static void join_in_any_phase(int member)
+{
+    always(phaser_join(team.at[member], PHASER_SIGNAL_WAIT, &team.handle[member]) >= 0);
+}
+
+/* The thread that reads the phase may learn it from the copy alone. */
+SCENARIO(split_passes_on_the_arrivals_so_far, 2)
+{
+    team_create(1, FLAT, PASSIVE);
+    spawn(only_arrive, 0, 1);
+    spawn(join_in_any_phase, 0, 2);
+    bool advanced = phaser_phase(team.root) == phase_of(1);
+    sometimes(advanced);
+    if (advanced)
+        expect_work(0, 0);
     team_destroy();
 }
 
