@@ -104,6 +104,19 @@ START_TEST(the_watchdog_names_a_stuck_barrier)
     ck_assert_msg(strstr(out.text, out.barrier), "no %s in %.1000s", out.barrier, out.text);
 }
 
+START_TEST(it_works_on_the_least_stack_with_any_report_on)
+{
+    const char *settings[] = {"PHASER_STATS=0", "PHASER_STATS=1", "PHASER_WATCHDOG=1us"};
+    pid_t child = fork();
+    if (child == 0) {
+        dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+        become(GUESTS "/pthread_small_stack", true, settings[_i], false);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ck_assert_int_eq(status, 0);
+}
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, preloading_serves_a_program_and_its_libraries_constructors);
@@ -112,4 +125,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, linking_libphaser_alone_replaces_nothing);
     tcase_add_test(tests, it_prints_nothing_unasked);
     tcase_add_test(tests, the_watchdog_names_a_stuck_barrier);
+    tcase_add_loop_test(tests, it_works_on_the_least_stack_with_any_report_on, 0, 3);
 }

@@ -9,7 +9,7 @@ else()
 endif()
 configure_file(pthread.map.in pthread.map @ONLY)
 
-add_library(phaser_pthread SHARED barrier.c glibc.c held.c table.c)
+add_library(phaser_pthread SHARED barrier.c cache.c glibc.c table.c)
 phaser_library(phaser_pthread pthread)
 set_target_properties(phaser_pthread PROPERTIES
   GLIBC_BASE ${GLIBC_BASE} INTERPROCEDURAL_OPTIMIZATION OFF) # it would drop the .symver lines

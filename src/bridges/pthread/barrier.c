@@ -1,12 +1,11 @@
 /* pthread_barrier_init, _wait and _destroy on phasers.
  *
- * A barrier owns nothing: it holds its count (mark.h), and a wait finds a phaser by its address
- * (held.h, table.h). Between rounds all phasers of one count are alike, so a barrier that is
- * initialised again carries on with the old one, and one that is never destroyed leaves nothing
- * behind. A thread never touches the barrier after it has arrived, so destroy need not wait. */
+ * A barrier owns nothing: it stores its count (tag.h), and a wait finds a phaser by its address
+ * (cache.h, table.h). So a barrier that is never destroyed leaves nothing behind. A thread never
+ * touches the barrier after it has arrived, so destroy need not wait. */
+#include "cache.h"
 #include "glibc.h"
-#include "held.h"
-#include "mark.h"
+#include "tag.h"
 
 /* Exports `ours` as `name`, under the versions from before and after libpthread joined libc. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `ours` is a name being declared */
@@ -21,6 +20,15 @@ REPLACE(pthread_barrier_init, barrier_init);
 REPLACE(pthread_barrier_wait, barrier_wait);
 REPLACE(pthread_barrier_destroy, barrier_destroy);
 
+/* Between rounds all phasers of one count are alike, so a barrier that is initialised again carries
+ * on with the old one, even while threads are still leaving it. Not so if a round was cut short. */
+static void retire_unfinished_round(pthread_barrier_t *barrier, unsigned count)
+{
+    struct entry *entry = cache_get(barrier, count, TABLE_FIND);
+    if (entry && (entry_is_abandoned(entry) || phaser_arrived_parties(entry->phaser) != 0))
+        table_retire(entry);
+}
+
 int barrier_init(pthread_barrier_t *restrict barrier,
                  const pthread_barrierattr_t *restrict attributes, unsigned count)
 {
@@ -29,24 +37,27 @@ int barrier_init(pthread_barrier_t *restrict barrier,
         pthread_barrierattr_getpshared(attributes, &sharing);
     if (sharing != PTHREAD_PROCESS_PRIVATE || count == 0 || count > PHASER_MAX_PARTIES)
         return glibc()->init(barrier, attributes, count);
-    mark_as_ours(barrier, count);
+    retire_unfinished_round(barrier, count);
+    tag_write(barrier, count);
     return 0;
 }
 
 int barrier_wait(pthread_barrier_t *barrier)
 {
-    unsigned count = marked_count(barrier);
-    const struct entry *entry = count ? held_entry(barrier, count) : NULL;
+    unsigned count = tag_count(barrier);
+    struct entry *entry = count ? cache_get(barrier, count, TABLE_CREATE) : NULL;
     if (!entry)
         return glibc()->wait(barrier);
     /* This cannot fail. Nothing terminates the phaser, and without a callback the last arrival
      * opens the next phase in the same write, so threads beyond the count always find a place. */
     bool elected;
+    cache.waiting_in = entry;
     phaser_arrive_and_elect(entry->phaser, &elected);
+    cache.waiting_in = NULL;
     return elected ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
 }
 
 int barrier_destroy(pthread_barrier_t *barrier)
 {
-    return marked_count(barrier) ? 0 : glibc()->destroy(barrier);
+    return tag_count(barrier) ? 0 : glibc()->destroy(barrier);
 }

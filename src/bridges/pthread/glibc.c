@@ -1,6 +1,6 @@
 #include "glibc.h"
 
-#include "mark.h"
+#include "tag.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -37,8 +37,8 @@ void glibc_take_over(pthread_barrier_t *barrier, unsigned count)
     glibc()->init(&fresh.barrier, NULL, count);
     _Atomic uint64_t *words = barrier_words(barrier);
     for (int i = 0; i < BARRIER_WORDS; i++)
-        if (i != MARK_WORD)
+        if (i != TAG_WORD) /* relaxed: the store below publishes them */
             atomic_store_explicit(&words[i], fresh.words[i], memory_order_relaxed);
-    /* Publishes the other words to marked_count(). */
-    atomic_store_explicit(&words[MARK_WORD], fresh.words[MARK_WORD], memory_order_release);
+    /* Publishes the other words to tag_count(). */
+    atomic_store_explicit(&words[TAG_WORD], fresh.words[TAG_WORD], memory_order_release);
 }

@@ -13,7 +13,7 @@ struct glibc {
 const struct glibc *glibc(void);
 
 /* Turns a barrier of ours, at which nobody has arrived, into one of glibc's. Other threads may be
- * reading its mark. */
+ * reading its tag. */
 void glibc_take_over(pthread_barrier_t *barrier, unsigned count);
 
 #endif

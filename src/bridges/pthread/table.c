@@ -1,13 +1,13 @@
 #include "table.h"
 
 #include "glibc.h"
-#include "mark.h"
+#include "tag.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    /* Entries kept without holders, for barriers whose threads come and go. About 256 KiB. */
+    /* Entries kept without references, for barriers whose threads come and go. About 256 KiB. */
     MOST_IDLE = 256,
     BUCKET_BITS = 10 /* a few buckets for each of those */
 };
@@ -15,12 +15,13 @@ enum {
 /* Held for list operations alone, never across a call into libphaser, which has fork hooks too. */
 static pthread_mutex_t table_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static LIST_HEAD(, entry) buckets[1 << BUCKET_BITS];
+static LIST_HEAD(, entry) retired; /* a bucket that is never searched */
 static TAILQ_HEAD(, entry) idle = TAILQ_HEAD_INITIALIZER(idle); /* the oldest first */
 static unsigned idle_count;
 
 /* Held to add an entry or to give up on one, so that all of a barrier's threads meet in one place.
  * It is taken before the table's lock. */
-static pthread_mutex_t maker_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t creation_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 
 static void lock_table(void)
 {
@@ -32,46 +33,59 @@ static void unlock_table(void)
     pthread_mutex_unlock(&table_lock);
 }
 
+static void retire_locked(struct entry *entry)
+{
+    atomic_store_explicit(&entry->barrier, NULL, memory_order_relaxed); /* see entry_serves() */
+    LIST_REMOVE(entry, in_bucket);
+    LIST_INSERT_HEAD(&retired, entry, in_bucket);
+}
+
+void table_retire(struct entry *entry)
+{
+    lock_table();
+    retire_locked(entry);
+    unlock_table();
+}
+
 /* A child's phasers may count arrivals of threads that it lacks, so none serves a barrier again. */
-static void disown_entries(void)
+static void reset_in_child(void)
 {
     for (size_t i = 0; i < sizeof buckets / sizeof *buckets; i++)
-        for (struct entry *entry = LIST_FIRST(&buckets[i]); entry;
-             entry = LIST_NEXT(entry, in_bucket))
-            entry->barrier = NULL;
-    maker_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+        while (!LIST_EMPTY(&buckets[i]))
+            retire_locked(LIST_FIRST(&buckets[i]));
+    creation_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     unlock_table();
 }
 
 static void add_fork_hooks(void)
 {
-    pthread_atfork(lock_table, unlock_table, disown_entries);
+    pthread_atfork(lock_table, unlock_table, reset_in_child);
 }
 
-static void end_idleness(struct entry *entry)
+static void remove_from_idle(struct entry *entry)
 {
     TAILQ_REMOVE(&idle, entry, in_idle);
     idle_count--;
 }
 
-static struct entry *hold_existing(const pthread_barrier_t *barrier, unsigned count)
+static struct entry *acquire_existing(const pthread_barrier_t *barrier, unsigned count)
 {
     lock_table();
     struct entry *entry = LIST_FIRST(&buckets[hash_address(barrier, BUCKET_BITS)]);
     while (entry && !entry_serves(entry, barrier, count))
         entry = LIST_NEXT(entry, in_bucket);
-    if (entry && entry->holders++ == 0)
-        end_idleness(entry);
+    if (entry && entry->references++ == 0 && !entry_is_abandoned(entry))
+        remove_from_idle(entry);
     unlock_table();
     return entry;
 }
 
-static struct entry *hold_new(const pthread_barrier_t *barrier, unsigned count)
+static struct entry *acquire_new(const pthread_barrier_t *barrier, unsigned count)
 {
     struct entry *entry = malloc(sizeof *entry);
     if (!entry)
         return NULL;
-    *entry = (struct entry){.barrier = barrier, .count = count, .holders = 1};
+    *entry = (struct entry){.barrier = barrier, .count = count, .references = 1};
     char name[sizeof "pthread_barrier 0x0123456789abcdef"];
     snprintf(name, sizeof name, "pthread_barrier %p", (const void *)barrier);
     if (phaser_create(&entry->phaser, (int)count, &(phaser_options_t){.name = name}) < 0) {
@@ -84,23 +98,23 @@ static struct entry *hold_new(const pthread_barrier_t *barrier, unsigned count)
     return entry;
 }
 
-struct entry *table_hold(pthread_barrier_t *barrier, unsigned count)
+struct entry *table_acquire(pthread_barrier_t *barrier, unsigned count, enum table_mode mode)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, add_fork_hooks);
-    struct entry *entry = hold_existing(barrier, count);
-    if (entry)
+    struct entry *entry = acquire_existing(barrier, count);
+    if (entry || mode == TABLE_FIND)
         return entry;
 
-    pthread_mutex_lock(&maker_lock);
-    if (marked_count(barrier) != 0) {
-        entry = hold_existing(barrier, count);
+    pthread_mutex_lock(&creation_lock);
+    if (tag_count(barrier) != 0) {
+        entry = acquire_existing(barrier, count);
         if (!entry)
-            entry = hold_new(barrier, count);
+            entry = acquire_new(barrier, count);
         if (!entry)
             glibc_take_over(barrier, count);
     }
-    pthread_mutex_unlock(&maker_lock);
+    pthread_mutex_unlock(&creation_lock);
     return entry;
 }
 
@@ -108,17 +122,18 @@ void table_release(struct entry *entry)
 {
     struct entry *oldest = NULL;
     lock_table();
-    if (--entry->holders == 0) {
+    if (--entry->references == 0 && !entry_is_abandoned(entry)) {
         TAILQ_INSERT_TAIL(&idle, entry, in_idle);
         if (++idle_count > MOST_IDLE) {
             oldest = TAILQ_FIRST(&idle);
-            end_idleness(oldest);
+            remove_from_idle(oldest);
             LIST_REMOVE(oldest, in_bucket);
         }
     }
     unlock_table();
     if (oldest) {
-        phaser_destroy(oldest->phaser);
+        phaser_destroy(
+            oldest->phaser); /* every call on it has returned, so this succeeds at once */
         free(oldest);
     }
 }
