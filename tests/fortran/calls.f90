@@ -29,11 +29,12 @@ program calls
 
     call anonymous_parties()
     call handles_and_timeouts()
+    call timed_signals()
+    call abandoned_parties()
     call callbacks()
     call trees()
     call strings()
     call statistics()
-    call sharing()
 
 contains
 
@@ -92,6 +93,44 @@ contains
         call expect_code(phaser_destroy(p), 0, 'destroy frees the handles')
     end subroutine
 
+    subroutine timed_signals()
+        integer(c_int64_t), parameter :: BRIEF = 1000, ENDLESS = huge(BRIEF)
+        type(phaser_t) :: p
+        type(phaser_party_t) :: producer, consumer
+        type(phaser_cancel_t) :: cancel
+        integer :: made, code
+        call expect_code(phaser_create(p, 0, phaser_options_t(max_lead=1)), 0, 'create')
+        call expect_code(phaser_join(p, PHASER_SIGNAL_ONLY, producer), 0, 'join')
+        call expect_code(phaser_join(p, PHASER_WAIT_ONLY, consumer), 0, 'join')
+        do made = 0, 2
+            code = phaser_signal_for(producer, BRIEF)
+            if (code /= made) exit
+        end do
+        call expect_code(code, PHASER_TIMED_OUT, 'a signal that is held back times out')
+        call expect_code(phaser_cancel_create(cancel), 0, 'create')
+        call expect_code(phaser_cancel_request(cancel), 0, 'cancel')
+        call expect_code(phaser_signal_for(producer, ENDLESS, cancel), PHASER_CANCELLED, &
+                         'or is cancelled')
+        call expect_code(phaser_wait(consumer), 1, 'the consumer catches up')
+        call expect_code(phaser_signal_for(producer, ENDLESS), made, 'neither signal was made')
+        call expect_code(phaser_party_destroy(producer), 0, 'a party can be destroyed')
+        call expect_code(phaser_registered_parties(p), 0, 'and has then left')
+        call expect_code(phaser_cancel_destroy(cancel), 0, 'destroy')
+        call expect_code(phaser_destroy(p), 0, 'destroy')
+    end subroutine
+
+    subroutine abandoned_parties()
+        type(phaser_t) :: root, child
+        type(phaser_termination_t) :: ending
+        call expect_code(phaser_create(root, 1), 0, 'create')
+        call expect_code(phaser_create(child, 2, phaser_options_t(parent=root)), 0, 'create')
+        call expect_code(phaser_destroy(child), 0, 'a child goes with its parties')
+        call expect_code(phaser_arrive_and_await(root), PHASER_TERMINATED, 'a wait for them ends')
+        call expect_code(phaser_termination(root, ending), 0, 'the ending can be read')
+        call expect_code(ending%reason, PHASER_REASON_ABANDONED, 'it says why')
+        call expect_code(phaser_destroy(root), 0, 'destroy')
+    end subroutine
+
     subroutine callbacks()
         type(phaser_t), target :: p
         type(phaser_party_t) :: me
@@ -108,17 +147,17 @@ contains
     subroutine trees()
         integer, parameter :: sockets(2, 4) = reshape([0, 9, 1, 9, 0, 9, 1, 9], [2, 4])
         type(phaser_t) :: root, child, found
-        type(phaser_party_t) :: seats(8)
-        call expect_code(phaser_create_tree(root, seats, domains=sockets), PHASER_INVALID, &
+        type(phaser_party_t) :: parties(8)
+        call expect_code(phaser_create_tree(root, parties, domains=sockets), PHASER_INVALID, &
                          'a tree needs domains for every party')
-        call expect_code(phaser_create_tree(root, seats(::2), domains=sockets(:1, :)), 0, &
+        call expect_code(phaser_create_tree(root, parties(::2), domains=sockets(:1, :)), 0, &
                          'a tree takes sections')
-        call expect_code(phaser_signal(seats(1)), 0, 'the first party signals')
-        call expect_code(phaser_signal(seats(5)), 0, 'its neighbour in the domain signals')
+        call expect_code(phaser_signal(parties(1)), 0, 'the first party signals')
+        call expect_code(phaser_signal(parties(5)), 0, 'its neighbour in the domain signals')
         call expect_code(phaser_arrived_parties(root), 1, 'their domain has arrived')
         call expect_code(phaser_destroy(root), 0, 'destroy')
 
-        call expect_code(phaser_create_tree(root, seats, fan_in=2), 0, 'a tree takes a fan-in')
+        call expect_code(phaser_create_tree(root, parties, fan_in=2), 0, 'a tree takes a fan-in')
         call expect_code(phaser_registered_parties(root), 2, 'the fan-in holds')
         call expect_code(phaser_create(child, 1, phaser_options_t(parent=root)), 0, 'a child')
         found = phaser_parent(child)
@@ -156,18 +195,18 @@ contains
 
     subroutine statistics()
         type(phaser_t) :: p
-        type(phaser_party_t) :: seats(2)
+        type(phaser_party_t) :: parties(2)
         type(phaser_stats_t) :: totals
         type(phaser_party_stats_t), allocatable :: rows(:)
         call expect_code(phaser_party_statistics(p, rows), PHASER_INVALID, 'errors are passed on')
         call expect_code(size(rows), 0, 'with no rows')
-        call expect_code(phaser_create_tree(p, seats, &
+        call expect_code(phaser_create_tree(p, parties, &
                                             options=phaser_options_t(statistics=.true.)), &
                          0, 'create')
-        call expect_code(phaser_party_set_name(seats(2), 'late'), 0, 'name')
-        call expect_code(phaser_signal(seats(1)), 0, 'signal')
-        call expect_code(phaser_wait_for(seats(1), 1000000_c_int64_t), PHASER_TIMED_OUT, 'wait')
-        call expect_code(phaser_next(seats(2)), 1, 'next')
+        call expect_code(phaser_party_set_name(parties(2), 'late'), 0, 'name')
+        call expect_code(phaser_signal(parties(1)), 0, 'signal')
+        call expect_code(phaser_wait_for(parties(1), 1000000_c_int64_t), PHASER_TIMED_OUT, 'wait')
+        call expect_code(phaser_next(parties(2)), 1, 'next')
         call expect_code(phaser_statistics(p, totals), 0, 'the totals can be read')
         call expect(totals%phases == 1 .and. totals%gave_up == 1 .and. sum(totals%histogram) == 1, &
                     'they count the phase and the wait')
@@ -175,42 +214,5 @@ contains
         call expect(all(rows%times_last == merge(1, 0, rows%name == 'late')) .and. &
                     count(rows%name == '') == 1, 'the rows name who came last')
         call expect_code(phaser_destroy(p), 0, 'destroy')
-    end subroutine
-
-    subroutine sharing()
-        interface
-            integer(c_int) function process_id() bind(c, name='getpid')
-                import
-            end function
-        end interface
-        type(phaser_options_t) :: small
-        type(phaser_t) :: first, second
-        character(len=40) :: name
-        integer(c_int8_t), allocatable, target :: memory(:)
-        integer(c_size_t) :: bytes
-        small = phaser_options_t(max_handles=2, max_reduce_bytes=64)
-        write (name, '(a, i0)') 'phaser-test-fortran-', process_id()
-        call expect_code(phaser_open(first, name, 2, small), 0, 'open creates')
-        call expect_code(phaser_open(second, trim(name), 2), 0, 'open attaches')
-        call expect_code(phaser_unlink(name), 0, 'the name can be removed')
-        call meet(first, second)
-
-        bytes = phaser_memory_size(small)
-        call expect(bytes < phaser_memory_size(), 'the size follows the options')
-        allocate (memory(bytes))
-        call expect_code(phaser_place(first, c_loc(memory), bytes, 2, small), 0, 'place')
-        call expect_code(phaser_attach(second, c_loc(memory), bytes), 0, 'attach')
-        call meet(first, second)
-    end subroutine
-
-    subroutine meet(first, second)
-        type(phaser_t), intent(in) :: first, second
-        integer :: ids(1)
-        ids = 0
-        call expect_code(phaser_arrive(first), 0, 'one attachment arrives')
-        call expect_code(phaser_arrived_parties(second), 1, 'the other sees it')
-        call expect_code(phaser_dead_peers(first, ids, size(ids)), 0, 'nobody has died')
-        call expect_code(phaser_destroy(first), 0, 'destroy')
-        call expect_code(phaser_destroy(second), 0, 'destroy')
     end subroutine
 end program

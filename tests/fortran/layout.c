@@ -6,7 +6,7 @@
 int constant_count(void);
 int constant_at(int index);
 bool options_match(const phaser_options_t *options, size_t size);
-bool statistics_match(size_t totals_size, size_t row_size);
+bool sizes_match(size_t totals, size_t row, size_t info, size_t time);
 
 static const int constants[] = {
 #include "c_constants.inc"
@@ -31,11 +31,12 @@ bool options_match(const phaser_options_t *options, size_t size)
            strcmp(options->name, " a name") == 0 && options->spin_ns == INT64_C(5000000000) &&
            options->wait_policy == PHASER_POLICY_PASSIVE && options->max_lead == 6 &&
            options->statistics && options->on_peer_death == PHASER_DEATH_DEREGISTERS &&
-           options->max_handles == 7 && options->max_reduce_bytes == 8 &&
+           options->max_handles == 7 && options->max_reduce_bytes == 8 && options->persistent &&
            memcmp(options->reserved, zero.reserved, sizeof zero.reserved) == 0;
 }
 
-bool statistics_match(size_t totals_size, size_t row_size)
+bool sizes_match(size_t totals, size_t row, size_t info, size_t time)
 {
-    return totals_size == sizeof(phaser_stats_t) && row_size == sizeof(phaser_party_stats_t);
+    return totals == sizeof(phaser_stats_t) && row == sizeof(phaser_party_stats_t) &&
+           info == sizeof(phaser_reduction_info_t) && time == sizeof(struct timespec);
 }

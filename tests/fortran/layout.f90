@@ -35,9 +35,9 @@ program layout
             type(c_options), intent(in) :: options
             integer(c_size_t), value :: size
         end function
-        logical(c_bool) function statistics_match(totals_size, row_size) bind(c)
+        logical(c_bool) function sizes_match(totals, row, info, time) bind(c)
             import
-            integer(c_size_t), value :: totals_size, row_size
+            integer(c_size_t), value :: totals, row, info, time
         end function
     end interface
 
@@ -46,6 +46,8 @@ program layout
     type(c_options) :: native
     type(phaser_stats_t) :: totals
     type(c_party_stats) :: row
+    type(phaser_reduction_info_t) :: info
+    type(c_timespec) :: time
 
     include 'fortran_constants.inc'
     call expect_code(compared, constant_count(), 'every constant was compared')
@@ -55,10 +57,11 @@ program layout
                                    context=c_loc(compared), name=' a name  ', progress=progress, &
                                    spin_ns=5000000000_c_int64_t, max_lead=6, statistics=.true., &
                                    wait_policy=PHASER_POLICY_PASSIVE, max_handles=7, &
-                                   on_peer_death=PHASER_DEATH_DEREGISTERS, max_reduce_bytes=8), &
-                  label)
+                                   on_peer_death=PHASER_DEATH_DEREGISTERS, max_reduce_bytes=8, &
+                                   persistent=.true.), label)
     call expect(logical(options_match(native, c_sizeof(native))), 'C reads the options as set')
-    call expect(logical(statistics_match(c_sizeof(totals), c_sizeof(row))), 'statistics fit')
+    call expect(logical(sizes_match(c_sizeof(totals), c_sizeof(row), c_sizeof(info), &
+                                    c_sizeof(time))), 'the other structs have the sizes of C')
 
 contains
 

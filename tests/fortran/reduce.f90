@@ -1,19 +1,38 @@
 ! Generic reductions. One thread plays two parties: `first` contributes, and `second` completes.
+module reduce_callbacks
+    use, intrinsic :: iso_c_binding
+    use phaser
+    implicit none
+    type(phaser_t) :: p
+    type(phaser_reduction_info_t) :: info
+contains
+    logical(c_bool) function keep_info(phase, parties, context) bind(c)
+        integer(c_int), value :: phase, parties
+        type(c_ptr), value :: context
+        integer :: code
+        code = phaser_reduction_info(p, info)
+        keep_info = code == PHASER_INVALID .or. min(phase, parties) < 0 .or. c_associated(context)
+    end function
+end module
+
 program reduce
     use, intrinsic :: iso_fortran_env
     use phaser
+    use reduce_callbacks
     use testing
     implicit none
 
-    type(phaser_t) :: p
     type(phaser_party_t) :: parties(2), first, second
 
-    call expect_code(phaser_create_tree(p, parties), 0, 'create')
+    call expect_code(phaser_create_tree(p, parties, &
+                                        options=phaser_options_t(on_advance=keep_info)), &
+                     0, 'create')
     first = parties(1)
     second = parties(2)
     call numbers()
     call complexes_and_logicals()
     call sections()
+    call parties_without_a_term()
     call refusals()
     call expect_code(phaser_destroy(p), 0, 'destroy')
 
@@ -104,6 +123,25 @@ contains
         integer, intent(in) :: in(:)
         integer, intent(inout) :: out(:)
         call completes(phaser_allreduce(second, in, out, PHASER_SUM))
+    end subroutine
+
+    subroutine parties_without_a_term()
+        real(real64) :: x
+        x = 3
+        call succeeds(phaser_abstain(first))
+        call completes(phaser_allreduce(second, x, PHASER_MAX))
+        call expect(x == 3, 'a party may abstain')
+        call expect_code(phaser_contributors(first), 1, 'it learns how many contributed')
+        call expect(info%contributors == 1 .and. info%abstainers == 1 .and. info%signallers == 0 &
+                    .and. info%size == 8 .and. info%type == PHASER_DOUBLE &
+                    .and. info%op == PHASER_MAX, 'on_advance learns what went into the result')
+
+        call succeeds(phaser_signal(first))
+        call expect_code(phaser_allreduce(second, x, PHASER_MAX), PHASER_MISMATCH, &
+                         'a party that only signals fails the reduction')
+        call expect_code(phaser_wait(first), PHASER_MISMATCH, 'for itself too')
+        call expect_code(phaser_contributors(second), 0, 'nobody is in a failed result')
+        call expect_code(info%signallers, 1, 'on_advance learns why')
     end subroutine
 
     subroutine refusals()

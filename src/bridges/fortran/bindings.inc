@@ -6,7 +6,8 @@
     public :: phaser_unarrived_parties, phaser_join, phaser_leave, phaser_signal, phaser_wait
     public :: phaser_next, phaser_party_phase, phaser_cancel_create, phaser_cancel_destroy
     public :: phaser_cancel_request, phaser_reduction, phaser_statistics
-    public :: phaser_dead_peers
+    public :: phaser_dead_peers, phaser_party_destroy, phaser_abstain, phaser_contributors
+    public :: phaser_reduction_info
     interface
         integer(c_int) function phaser_destroy(p) bind(c)
             import
@@ -83,6 +84,18 @@
             import
             type(phaser_party_t), value :: party
         end function
+        integer(c_int) function phaser_party_destroy(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
+        integer(c_int) function phaser_abstain(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
+        integer(c_int) function phaser_contributors(party) bind(c)
+            import
+            type(phaser_party_t), value :: party
+        end function
         integer(c_int) function phaser_signal(party) bind(c)
             import
             type(phaser_party_t), value :: party
@@ -115,6 +128,11 @@
             import
             type(phaser_t), value :: p
             type(c_ptr), intent(inout) :: data
+        end function
+        integer(c_int) function phaser_reduction_info(p, info) bind(c)
+            import
+            type(phaser_t), value :: p
+            type(phaser_reduction_info_t), intent(inout) :: info
         end function
         integer(c_int) function phaser_statistics(p, out) bind(c)
             import
@@ -162,6 +180,13 @@
         end function
         integer(c_int) function c_wait_for(party, timeout_ns, cancel) &
                 bind(c, name='phaser_wait_for')
+            import
+            type(phaser_party_t), value :: party
+            integer(c_int64_t), value :: timeout_ns
+            type(phaser_cancel_t), value :: cancel
+        end function
+        integer(c_int) function c_signal_for(party, timeout_ns, cancel) &
+                bind(c, name='phaser_signal_for')
             import
             type(phaser_party_t), value :: party
             integer(c_int64_t), value :: timeout_ns
@@ -226,6 +251,17 @@
             integer(c_int), value :: parties
             type(c_options), intent(in) :: options
         end function
+        integer(c_int) function c_open_team(p, party, name, rank, size, deadline, absent, options) &
+                bind(c, name='phaser_open_team')
+            import
+            type(phaser_t), intent(inout) :: p
+            type(phaser_party_t), intent(inout) :: party
+            character(kind=c_char), intent(in) :: name(*)
+            integer(c_int), value :: rank, size
+            type(c_ptr), value :: deadline
+            logical(c_bool), intent(inout) :: absent(*)
+            type(c_options), intent(in) :: options
+        end function
         integer(c_int) function c_unlink(name) bind(c, name='phaser_unlink')
             import
             character(kind=c_char), intent(in) :: name(*)
@@ -249,6 +285,11 @@
             type(c_ptr), value :: memory
             integer(c_size_t), value :: size
             type(c_options), intent(in) :: options
+        end function
+        integer(c_int) function c_clock_gettime(clock, time) bind(c, name='clock_gettime')
+            import
+            integer(c_int), value :: clock
+            type(c_timespec), intent(inout) :: time
         end function
         pure integer(c_size_t) function c_strlen(text) bind(c, name='strlen')
             import

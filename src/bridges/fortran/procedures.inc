@@ -21,6 +21,7 @@
         native%on_peer_death = options%on_peer_death
         native%max_handles = options%max_handles
         native%max_reduce_bytes = options%max_reduce_bytes
+        native%persistent = logical(options%persistent, c_bool)
     end function
 
     recursive integer(c_int) function phaser_create(p, parties, options) result(code)
@@ -41,11 +42,14 @@
         character(kind=c_char, len=NAME_ROOM), target :: label
         integer(c_int), allocatable, target :: packed(:, :)
         type(c_shape) :: grouping
+        integer :: status
         code = PHASER_INVALID
         if (present(fan_in)) grouping%fan_in = fan_in
         if (present(domains)) then
             if (size(domains, 2) /= size(handles)) return
-            allocate (packed, source=domains)
+            code = PHASER_NO_MEMORY
+            allocate (packed, source=domains, stat=status)
+            if (status /= 0) return
             grouping%levels = size(packed, 1, c_int)
             if (size(packed) > 0) grouping%domains = c_loc(packed)
         end if
@@ -59,6 +63,47 @@
         type(phaser_options_t), intent(in), optional :: options
         character(kind=c_char, len=NAME_ROOM), target :: label
         code = c_open(p, trim(name)//c_null_char, parties, to_c(options, label))
+    end function
+
+    recursive type(c_timespec) function deadline_after(timeout_ns) result(deadline)
+        integer(c_int64_t), intent(in) :: timeout_ns
+        integer(c_int64_t), parameter :: SECOND = 1000000000
+        integer(c_int64_t) :: nanoseconds
+        deadline = c_timespec()
+        if (c_clock_gettime(CLOCK_MONOTONIC, deadline) /= 0 .or. timeout_ns <= 0) return
+        nanoseconds = deadline%nanoseconds + mod(timeout_ns, SECOND)
+        deadline = c_timespec(deadline%seconds + timeout_ns/SECOND + nanoseconds/SECOND, &
+                              mod(nanoseconds, SECOND))
+    end function
+
+    ! Ranks count from 0. `absent` lists those that never came, and is empty unless it timed out.
+    recursive integer(c_int) function phaser_open_team(p, party, name, rank, size, timeout_ns, &
+                                                       absent, options) result(code)
+        type(phaser_t), intent(inout) :: p
+        type(phaser_party_t), intent(inout) :: party
+        character(len=*), intent(in) :: name
+        integer(c_int), intent(in) :: rank, size
+        integer(c_int64_t), intent(in), optional :: timeout_ns
+        integer(c_int), allocatable, intent(out), optional :: absent(:)
+        type(phaser_options_t), intent(in), optional :: options
+        character(kind=c_char, len=NAME_ROOM), target :: label
+        type(c_timespec), target :: deadline
+        type(c_ptr) :: limit
+        logical(c_bool), allocatable :: missing(:)
+        integer :: other, status
+        if (present(absent)) allocate (absent(0))
+        limit = c_null_ptr
+        if (present(timeout_ns)) then
+            deadline = deadline_after(timeout_ns)
+            limit = c_loc(deadline)
+        end if
+        code = PHASER_NO_MEMORY
+        allocate (missing(size), source=.false._c_bool, stat=status)
+        if (status /= 0) return
+        code = c_open_team(p, party, trim(name)//c_null_char, rank, size, limit, missing, &
+                           to_c(options, label))
+        if (present(absent) .and. code == PHASER_TIMED_OUT) &
+            absent = pack([(other, other=0, size - 1)], missing)
     end function
 
     recursive integer(c_int) function phaser_unlink(name) result(code)
@@ -94,10 +139,10 @@
     recursive integer(c_int) function phaser_arrive_and_elect(p, elected) result(code)
         type(phaser_t), intent(in) :: p
         logical, intent(out) :: elected
-        logical(c_bool) :: last
-        last = .false.
-        code = c_arrive_and_elect(p, last)
-        elected = last
+        logical(c_bool) :: native
+        native = .false.
+        code = c_arrive_and_elect(p, native)
+        elected = native
     end function
 
     recursive type(phaser_cancel_t) function or_none(cancel)
@@ -119,6 +164,13 @@
         integer(c_int64_t), intent(in) :: timeout_ns
         type(phaser_cancel_t), intent(in), optional :: cancel
         code = c_wait_for(party, timeout_ns, or_none(cancel))
+    end function
+
+    recursive integer(c_int) function phaser_signal_for(party, timeout_ns, cancel) result(code)
+        type(phaser_party_t), intent(in) :: party
+        integer(c_int64_t), intent(in) :: timeout_ns
+        type(phaser_cancel_t), intent(in), optional :: cancel
+        code = c_signal_for(party, timeout_ns, or_none(cancel))
     end function
 
     recursive integer(c_int) function phaser_party_set_name(party, name) result(code)

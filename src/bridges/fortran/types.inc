@@ -18,6 +18,12 @@
         integer(c_int) :: code = 0
     end type
 
+    type, bind(c), public :: phaser_reduction_info_t
+        integer(c_int) :: contributors = 0, abstainers = 0, signallers = 0
+        integer(c_int) :: size = 0, type = 0, op = 0
+        integer(c_int64_t) :: reserved(5) = 0
+    end type
+
     type, bind(c), public :: phaser_stats_t
         integer(c_int64_t) :: phases = 0, spun = 0, yielded = 0, slept = 0, gave_up = 0
         integer(c_int64_t) :: waited_ns = 0, longest_ns = 0
@@ -57,9 +63,10 @@
         integer(c_int) :: on_peer_death = PHASER_DEATH_TERMINATES
         integer(c_int) :: max_handles = 0
         integer(c_size_t) :: max_reduce_bytes = 0
+        logical :: persistent = .false.
     end type
 
-    ! C's phaser_options_t, phaser_shape_t and phaser_party_stats_t.
+    ! C's phaser_options_t, phaser_shape_t, phaser_party_stats_t and struct timespec.
     type, bind(c) :: c_options
         type(c_ptr) :: parent = c_null_ptr
         type(c_funptr) :: on_advance = c_null_funptr
@@ -73,7 +80,8 @@
         integer(c_int) :: on_peer_death = 0
         integer(c_int) :: max_handles = 0
         integer(c_size_t) :: max_reduce_bytes = 0
-        integer(c_int64_t) :: reserved(12) = 0
+        logical(c_bool) :: persistent = .false.
+        integer(c_int64_t) :: reserved(11) = 0
     end type
 
     type, bind(c) :: c_shape
@@ -87,6 +95,10 @@
         integer(c_int64_t) :: times_last, cost_ns
         character(kind=c_char) :: name(PHASER_MAX_NAME + 1)
         integer(c_int64_t) :: reserved(5)
+    end type
+
+    type, bind(c) :: c_timespec
+        integer(c_long) :: seconds = 0, nanoseconds = 0
     end type
 
     integer, parameter :: NAME_ROOM = 2*PHASER_MAX_NAME + 1 ! an option's name as a C string
