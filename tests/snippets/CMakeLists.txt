@@ -1,6 +1,7 @@
 # Every whole program in README.md and docs/ is built and run, as test snippet_<page>_<number>. It
 # is a ```c, ```cpp or ```fortran block that has a main() or a `program`, and it passes by exiting
-# with 0. One that needs a part which is not built is left out.
+# with 0. One that needs a part which is not built is left out. One that says it gives "the same
+# bits in every run" is also held to that, as test snippet_<page>_<number>_repeats.
 set(languages C CXX)
 if(TARGET phaser_fortran)
   enable_language(Fortran)
@@ -35,6 +36,13 @@ function(add_snippet name language extension code)
   target_link_libraries(${name} PRIVATE ${libraries} m)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS "${labels}")
+  if(code MATCHES "the same bits in every run" AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME ${name}_repeats COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${name}>
+             -DRUNS=30 -P ${CMAKE_CURRENT_SOURCE_DIR}/Repeat.cmake)
+    # Enough threads to start in another order each time.
+    set_tests_properties(${name}_repeats PROPERTIES LABELS "${labels}"
+                         ENVIRONMENT "OMP_NUM_THREADS=7;OMP_WAIT_POLICY=passive")
+  endif()
 endfunction()
 
 function(add_snippets_of page)

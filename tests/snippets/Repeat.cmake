@@ -1,0 +1,10 @@
+# Runs PROGRAM RUNS times, and fails unless it prints the same number in every run.
+foreach(run RANGE 1 ${RUNS})
+  execute_process(COMMAND ${PROGRAM} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  if(run EQUAL 1)
+    set(first "${output}")
+  endif()
+  if(NOT output MATCHES "[0-9]" OR NOT output STREQUAL first)
+    message(FATAL_ERROR "Run 1 printed\n${first}and run ${run} printed\n${output}")
+  endif()
+endforeach()
