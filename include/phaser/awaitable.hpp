@@ -1,7 +1,7 @@
 // co_await of a phase: one notice, whose callback hands the coroutine to the user's executor.
 //
-// An executor may resume the coroutine on the spot. The stack does not grow with the phases,
-// because the library queues the notices that fire inside a callback.
+// An executor may resume the coroutine on the spot. The stack does not grow with the phases or the
+// coroutines, because the library never runs one callback inside another.
 #ifndef PHASER_AWAITABLE_HPP
 #define PHASER_AWAITABLE_HPP
 
@@ -31,11 +31,11 @@ template <class Executor, class Finish>
 class [[nodiscard]] awaitable
 {
 public:
-    // `pin`, if any, keeps `p` alive until the notice is in place.
+    // `keep_alive`, if any, owns `p` until the notice is in place.
     awaitable(phaser_t *p, result phase, Executor schedule, Finish finish,
-              std::shared_ptr<owner> pin = nullptr)
+              std::shared_ptr<owner> keep_alive = nullptr)
         : phaser_(p), code_(phase.phase()), schedule_(std::move(schedule)),
-          finish_(std::move(finish)), pin_(std::move(pin))
+          finish_(std::move(finish)), keep_alive_(std::move(keep_alive))
     {
     }
 
@@ -50,7 +50,7 @@ public:
     void await_suspend(std::coroutine_handle<> coroutine)
     {
         coroutine_ = coroutine;
-        const std::shared_ptr<owner> pin = std::move(pin_);
+        const std::shared_ptr<owner> keep_alive = std::move(keep_alive_);
         // Once the notice is in place, the coroutine may run, and *this may be gone.
         require(phaser_notify(phaser_, code_, fire, this, &notice_));
     }
@@ -80,7 +80,7 @@ private:
     int code_; // the phase to wait for, and then the notice's result
     Executor schedule_;
     Finish finish_;
-    std::shared_ptr<owner> pin_;
+    std::shared_ptr<owner> keep_alive_;
     std::coroutine_handle<> coroutine_;
     phaser_notice_t *notice_ = nullptr;
 };

@@ -1,13 +1,14 @@
 // Many coroutines of one thread as one party: a tier that needs no atomic operation.
 //
-// Members wait in a plain array. The last to arrive awaits the phase for all, and when the executor
-// resumes it, it resumes the others before it goes on. It has not arrived again by then, so none of
-// them can be last, and the stack is never more than one member deep.
+// Members wait in a plain array. The last to arrive is the leader: it awaits the phase for all, and
+// when the executor resumes it, it resumes the others before it goes on. It has not arrived again
+// by then, so none of them can be last, and the stack is never more than one member deep.
 #ifndef PHASER_GROUP_HPP
 #define PHASER_GROUP_HPP
 
 #include <phaser/party.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <exception>
 #include <optional>
@@ -25,17 +26,30 @@ class group
 public:
     // `all` is a signal-wait party, which stands for `members` coroutines.
     group(party all, std::size_t members, Executor schedule)
-        : all_(std::move(all)), members_(members), schedule_(std::move(schedule)), arrived_(members)
+        : all_(std::move(all)), members_(members), schedule_(std::move(schedule)),
+          arrived_(members), resuming_(members)
     {
         if (members == 0)
             all_.leave();
+    }
+
+    // Members that are still waiting are never resumed, and may be destroyed later.
+    ~group()
+    {
+        for (std::size_t i = 0; i < count_; i++) {
+            arrived_[i]->waiting_ = false;
+            arrived_[i]->phase_.reset();
+        }
     }
 
     group(const group &) = delete;
     group &operator=(const group &) = delete;
 
     // party::async_next() for one member. It arrives when it is awaited.
-    [[nodiscard]] arrival async_next() noexcept { return arrival(*this); }
+    [[nodiscard]] arrival async_next() noexcept { return arrival(*this, false); }
+
+    // The same in a phase in which other parties reduce. The party abstains if all its members do.
+    [[nodiscard]] arrival async_abstain() noexcept { return arrival(*this, true); }
 
     // One member that is not waiting goes. The party leaves with the last.
     void leave()
@@ -43,8 +57,8 @@ public:
         require_absent_member();
         if (--members_ == 0)
             all_.leave();
-        else if (count_ == members_ && arrived_[count_ - 1])
-            arrived_[count_ - 1]->await_phase();
+        else
+            lead_if_all_arrived();
     }
 
 private:
@@ -53,13 +67,14 @@ private:
     class [[nodiscard]] arrival
     {
     public:
-        explicit arrival(group &owner) noexcept : group_(owner) {}
-        arrival(arrival &&other) noexcept : group_(other.group_) {} // only before it suspends
+        arrival(group &owner, bool abstains) noexcept : group_(owner), abstains_(abstains) {}
+        // Only before it suspends.
+        arrival(arrival &&other) noexcept : arrival(other.group_, other.abstains_) {}
 
         ~arrival()
         {
-            if (place_)
-                *place_ = nullptr;
+            if (waiting_)
+                group_.remove(*this);
         }
 
         bool await_ready() const noexcept { return false; }
@@ -68,19 +83,19 @@ private:
         {
             group_.require_absent_member();
             coroutine_ = coroutine;
-            place_ = &group_.arrived_[group_.count_++];
-            *place_ = this;
-            if (group_.count_ == group_.members_)
-                await_phase();
+            waiting_ = true;
+            index_ = group_.count_++;
+            group_.arrived_[index_] = this;
+            group_.lead_if_all_arrived();
         }
 
         result await_resume()
         {
-            place_ = nullptr;
-            if (last_) {
+            waiting_ = false;
+            if (group_.leader_ == this) {
                 if (!group_.failure_)
                     group_.attempt([&] { group_.latest_ = phase_->await_resume(); });
-                group_.release();
+                group_.resume_others();
             }
             if (group_.failure_)
                 std::rethrow_exception(group_.failure_);
@@ -90,29 +105,57 @@ private:
     private:
         friend group;
 
-        // If the phaser has ended, the coroutine still goes through the executor.
-        void await_phase()
-        {
-            last_ = true;
-            group_.failure_ = nullptr;
-            bool suspended = false; // and then *this may be gone
-            group_.attempt([&] {
-                phase_.emplace(group_.all_.async_next(group_.schedule_));
-                if (phase_->await_ready())
-                    return;
-                phase_->await_suspend(coroutine_);
-                suspended = true;
-            });
-            if (!suspended)
-                Executor(group_.schedule_)(std::coroutine_handle<>(coroutine_));
-        }
-
         group &group_;
-        arrival **place_ = nullptr; // while it is suspended
+        bool abstains_;
+        bool waiting_ = false;
+        std::size_t index_ = 0; // in arrived_ or resuming_, while it is waiting
         std::coroutine_handle<> coroutine_;
-        bool last_ = false;
-        std::optional<phase_wait> phase_; // in the last to arrive
+        std::optional<phase_wait> phase_; // the leader's
     };
+
+    void lead_if_all_arrived()
+    {
+        if (count_ == members_ && !leader_)
+            lead(*arrived_[count_ - 1]);
+    }
+
+    // If the phaser has ended, the coroutine still goes through the executor.
+    void lead(arrival &leader)
+    {
+        leader_ = &leader;
+        failure_ = nullptr;
+        bool suspended = false; // and then the leader and *this may be gone
+        attempt([&] {
+            if (!std::exchange(signalled_, true) && all_abstain())
+                all_.abstain(); // which absorbs the signal below
+            leader.phase_.emplace(all_.async_next(schedule_));
+            if (leader.phase_->await_ready())
+                return;
+            leader.phase_->await_suspend(leader.coroutine_);
+            suspended = true;
+        });
+        if (!suspended)
+            Executor(this->schedule_)(std::coroutine_handle<>(leader.coroutine_));
+    }
+
+    bool all_abstain() const noexcept
+    {
+        return std::all_of(arrived_.data(), arrived_.data() + count_,
+                           [](const arrival *member) { return member->abstains_; });
+    }
+
+    // A member that is destroyed while it waits counts as one that has not arrived.
+    void remove(arrival &member) noexcept
+    {
+        if (leader_ == &member)
+            leader_ = nullptr;
+        if (member.index_ < count_ && arrived_[member.index_] == &member) {
+            arrived_[member.index_] = arrived_[--count_];
+            arrived_[count_]->index_ = member.index_;
+        } else {
+            resuming_[member.index_] = nullptr;
+        }
+    }
 
     void require_absent_member() const
     {
@@ -120,7 +163,8 @@ private:
             detail::throw_error(PHASER_NOT_REGISTERED);
     }
 
-    // What the party's call throws, every member's co_await throws, so that none is left waiting.
+    // What `step` throws, the co_await of each member that is still to be resumed throws, so that
+    // none is left waiting.
     template <class Step>
     void attempt(Step step)
     {
@@ -135,20 +179,25 @@ private:
 #endif
     }
 
-    // Those who arrive again take places that the loop has passed.
-    void release()
+    void resume_others()
     {
-        const std::size_t others = std::exchange(count_, 0) - 1;
-        for (std::size_t i = 0; i < others; i++)
-            if (arrived_[i])
-                arrived_[i]->coroutine_.resume();
+        arrived_.swap(resuming_);
+        resuming_[std::exchange(leader_, nullptr)->index_] = nullptr;
+        signalled_ = false;
+        const std::size_t count = std::exchange(count_, 0);
+        for (std::size_t i = 0; i < count; i++)
+            if (resuming_[i])
+                attempt([&] { resuming_[i]->coroutine_.resume(); });
     }
 
     party all_;
     std::size_t members_;
     Executor schedule_;
-    std::vector<arrival *> arrived_;
+    std::vector<arrival *> arrived_;  // the first count_ of them
+    std::vector<arrival *> resuming_; // those of the phase that has just completed
     std::size_t count_ = 0;
+    arrival *leader_ = nullptr;
+    bool signalled_ = false; // whether the party has, perhaps under a leader that is gone
     result latest_ = 0;
     std::exception_ptr failure_;
 };

@@ -28,25 +28,26 @@ struct options {
     phaser_death_policy_t on_peer_death = PHASER_DEATH_TERMINATES;
     int max_handles = 0;
     std::size_t max_reduce_bytes = 0;
+    bool persistent = false;
 };
 
 namespace detail
 {
 
-// Moves the callables into `home`, whose parent is already set. The result points into both.
-inline phaser_options_t translate(options &settings, owner &home)
+// Moves the callables into `target`, whose parent is already set. The result points into both.
+inline phaser_options_t translate(options &settings, owner &target)
 {
-    home.on_advance = std::move(settings.on_advance);
-    home.progress = std::move(settings.progress);
+    target.on_advance = std::move(settings.on_advance);
+    target.progress = std::move(settings.progress);
     phaser_options_t native{};
-    native.parent = home.parent ? home.parent->handle.get() : nullptr;
-    if (home.on_advance)
+    native.parent = target.parent ? target.parent->handle : nullptr;
+    if (target.on_advance)
         native.on_advance = [](int phase, int parties, void *context) {
             return static_cast<owner *>(context)->on_advance(phase, parties);
         };
-    if (home.progress)
+    if (target.progress)
         native.progress = [](void *context) { return static_cast<owner *>(context)->progress(); };
-    native.context = &home;
+    native.context = &target;
     native.name = settings.name.empty() ? nullptr : settings.name.c_str();
     native.spin_ns = settings.spin.count();
     native.wait_policy = settings.wait_policy;
@@ -55,6 +56,7 @@ inline phaser_options_t translate(options &settings, owner &home)
     native.on_peer_death = settings.on_peer_death;
     native.max_handles = settings.max_handles;
     native.max_reduce_bytes = settings.max_reduce_bytes;
+    native.persistent = settings.persistent;
     return native;
 }
 

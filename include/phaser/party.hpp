@@ -18,10 +18,13 @@ namespace phaser
 
 class party
 {
-    auto timed_wait() const noexcept
+    // `Call` is phaser_wait_for() or phaser_signal_for().
+    template <auto Call>
+    auto timed() const noexcept
     {
-        return [handle = handle_](std::int64_t timeout_ns, phaser_cancel_t *cancel) {
-            return phaser_wait_for(handle, timeout_ns, cancel);
+        return [handle = handle_, code = code_if_empty_](std::int64_t timeout_ns,
+                                                         phaser_cancel_t *cancel) {
+            return handle ? Call(handle, timeout_ns, cancel) : code;
         };
     }
 
@@ -34,17 +37,20 @@ public:
         return *this;
     }
 
-    // If leaving completes a phase and on_advance throws, the exception stops here. It has ended
-    // the phaser, with PHASER_REASON_EXCEPTION.
+    // Leaves, except that in a child of fork() an unused party of a shared phaser stays the
+    // parent's. If leaving completes a phase and on_advance throws, the exception stops here. It
+    // has ended the phaser, with PHASER_REASON_EXCEPTION.
     ~party()
     {
+        if (!handle_)
+            return;
 #ifdef __cpp_exceptions
         try {
-            leave();
+            phaser_party_destroy(handle_);
         } catch (...) {
         }
 #else
-        leave();
+        phaser_party_destroy(handle_);
 #endif
     }
 
@@ -53,13 +59,13 @@ public:
         std::swap(handle_, other.handle_);
         std::swap(owner_, other.owner_);
         std::swap(mode_, other.mode_);
-        std::swap(vacant_, other.vacant_);
+        std::swap(code_if_empty_, other.code_if_empty_);
     }
 
     // Does nothing if the party is empty, as it is afterwards.
     void leave()
     {
-        const std::shared_ptr<detail::owner> pin = std::move(owner_);
+        const std::shared_ptr<detail::owner> keep_alive = std::move(owner_);
         if (handle_)
             detail::check(phaser_leave(std::exchange(handle_, nullptr)));
     }
@@ -94,6 +100,35 @@ public:
         return check(phaser_wait(handle_));
     }
 
+    result abstain()
+    {
+        return check(phaser_abstain(handle_));
+    }
+    int contributors() const
+    {
+        return handle_ ? phaser_contributors(handle_) : 0;
+    }
+
+    // These limit the time for which max_lead holds a signal back. One that gives up was not made.
+    [[nodiscard]] result signal(const std::stop_token &stop)
+    {
+        return signal_for(std::chrono::nanoseconds::max(), stop);
+    }
+
+    template <class Rep, class Period>
+    [[nodiscard]] result signal_for(std::chrono::duration<Rep, Period> timeout,
+                                    const std::stop_token &stop = {})
+    {
+        return detail::wait_for(timed<phaser_signal_for>(), detail::to_timeout(timeout), stop);
+    }
+
+    template <class Clock, class Duration>
+    [[nodiscard]] result signal_until(std::chrono::time_point<Clock, Duration> deadline,
+                                      const std::stop_token &stop = {})
+    {
+        return handle_ ? detail::wait_until(timed<phaser_signal_for>(), deadline, stop) : signal();
+    }
+
     [[nodiscard]] result wait(const std::stop_token &stop)
     {
         return wait_for(std::chrono::nanoseconds::max(), stop);
@@ -103,22 +138,21 @@ public:
     [[nodiscard]] result wait_for(std::chrono::duration<Rep, Period> timeout,
                                   const std::stop_token &stop = {})
     {
-        return handle_ ? detail::wait_for(timed_wait(), detail::to_timeout(timeout), stop) : wait();
+        return detail::wait_for(timed<phaser_wait_for>(), detail::to_timeout(timeout), stop);
     }
 
     template <class Clock, class Duration>
     [[nodiscard]] result wait_until(std::chrono::time_point<Clock, Duration> deadline,
                                     const std::stop_token &stop = {})
     {
-        return handle_ ? detail::wait_until(timed_wait(), deadline, stop) : wait();
+        return handle_ ? detail::wait_until(timed<phaser_wait_for>(), deadline, stop) : wait();
     }
 
     // `in` and `out` are both single values, or contiguous ranges of one length.
     template <class In, detail::destination Out, class Op>
     result allreduce(const In &in, Out &&out, const Op &op)
     {
-        return check(
-            detail::reduce<true>(handle_, owner_, detail::elements(in), detail::elements(out), op));
+        return reduce<true>(in, out, op);
     }
 
     template <detail::destination Data, class Op>
@@ -131,8 +165,7 @@ public:
     template <class In, detail::destination Out, class Op>
     result contribute(const In &in, Out &&out, const Op &op)
     {
-        return check(detail::reduce<false>(handle_, owner_, detail::elements(in),
-                                           detail::elements(out), op));
+        return reduce<false>(in, out, op);
     }
 
     template <detail::destination Data, class Op>
@@ -148,8 +181,7 @@ public:
         if (handle_ && mode_ != PHASER_SIGNAL_WAIT)
             detail::throw_error(PHASER_INVALID);
         const result signalled = signal();
-        return detail::awaitable(tree(), signalled, std::move(schedule),
-                                 [this](int) { return wait().phase(); });
+        return detail::awaitable(tree(), signalled, std::move(schedule), finish_wait{handle_});
     }
 
     // wait() for co_await.
@@ -158,36 +190,55 @@ public:
     {
         const result awaited = phase();
         const result polled = check(phaser_wait_for(handle_, 0, nullptr)); // misuse must not hang
-        return detail::awaitable(tree(), awaited, std::move(schedule), [this, polled](int) {
-            return (polled.timed_out() ? wait() : polled).phase();
-        });
+        return detail::awaitable(tree(), awaited, std::move(schedule),
+                                 finish_wait{handle_, polled});
     }
 
 private:
     friend class phaser;
 
+    // Ends a co_await. It has the handle, so the party may move while the coroutine is suspended.
+    struct finish_wait {
+        phaser_party_t *handle;
+        result polled = PHASER_TIMED_OUT;
+
+        int operator()(int notified) const
+        {
+            if (!handle)
+                return notified;
+            return polled.timed_out() ? phaser_wait(handle) : polled.phase();
+        }
+    };
+
+    template <bool Wait, class In, class Out, class Op>
+    result reduce(const In &in, Out &out, const Op &op)
+    {
+        return check(detail::reduce<Wait>(mode_ == PHASER_SIGNAL_WAIT ? handle_ : nullptr, owner_,
+                                          detail::elements(in), detail::elements(out), op));
+    }
+
     party(phaser_party_t *handle, std::shared_ptr<detail::owner> owner, phaser_mode_t mode) noexcept
         : handle_(handle), owner_(std::move(owner)), mode_(mode)
     {
     }
-    explicit party(result refusal) noexcept : vacant_(refusal.phase()) {}
+    explicit party(result refusal) noexcept : code_if_empty_(refusal.phase()) {}
 
     phaser_t *tree() const noexcept
     {
-        return owner_ ? owner_->handle.get() : nullptr;
+        return owner_ ? owner_->handle : nullptr;
     }
 
     result check(int code) const
     {
         if (code >= 0) [[likely]]
             return code;
-        return detail::check(handle_ ? code : vacant_);
+        return detail::check(handle_ ? code : code_if_empty_);
     }
 
     phaser_party_t *handle_ = nullptr;
     std::shared_ptr<detail::owner> owner_;
     phaser_mode_t mode_ = PHASER_SIGNAL_WAIT;
-    int vacant_ = PHASER_INVALID; // what calls give without a handle: misuse, or too late to join
+    int code_if_empty_ = PHASER_INVALID; // misuse, or why joining failed
 };
 
 } // namespace phaser

@@ -22,6 +22,7 @@
 namespace phaser
 {
 
+struct process_team;
 struct shape;
 struct tree;
 
@@ -87,14 +88,14 @@ public:
 
     // False once it has been moved from, and for the parent of a root.
     explicit operator bool() const noexcept { return owner_ != nullptr; }
-    phaser_t *native_handle() const noexcept { return owner_ ? owner_->handle.get() : nullptr; }
+    phaser_t *native_handle() const noexcept { return owner_ ? owner_->handle : nullptr; }
 
     // On a phaser that has ended, gives an empty party whose calls all report the termination.
     [[nodiscard]] party join(phaser_mode_t mode = PHASER_SIGNAL_WAIT)
     {
         phaser_party_t *handle = nullptr;
         const result joined = call(phaser_join, mode, &handle);
-        return joined ? adopt(handle, mode) : party(joined);
+        return joined ? adopt(handle, mode) : refused(joined);
     }
 
     result register_party() { return call(phaser_register); } // `register` is a keyword
@@ -138,11 +139,11 @@ public:
     template <executor Executor>
     [[nodiscard]] auto async_arrive_and_await(Executor schedule)
     {
-        phaser pin(owner_); // the arrival may release a peer that destroys *this
-        const result arrived = pin.arrive();
-        phaser_t *p = pin.native_handle();
+        phaser keep_alive(owner_); // the arrival may release a peer that destroys *this
+        const result arrived = keep_alive.arrive();
+        phaser_t *p = keep_alive.native_handle();
         return detail::awaitable(p, arrived, std::move(schedule), std::identity{},
-                                 std::move(pin.owner_));
+                                 std::move(keep_alive.owner_));
     }
 
     void terminate() { call(phaser_terminate); }
@@ -165,13 +166,24 @@ public:
     phaser parent() const noexcept { return phaser(owner_ ? owner_->parent : nullptr); }
     phaser root() const noexcept { return phaser(detail::root_of(owner_)); }
 
-    // For on_advance. T must be the type that the parties contributed.
+    // For on_advance. T is the type contributed; PHASER_INVALID is thrown if it cannot be.
     template <class T>
     std::span<const T> reduction() const
     {
         const void *data = nullptr;
         const int count = detail::require(phaser_reduction(native_handle(), &data));
+        if (count > 0 && !detail::has_elements_of<T>(reduction_info()))
+            detail::throw_error(PHASER_INVALID);
         return {static_cast<const T *>(data), static_cast<std::size_t>(count)};
+    }
+
+    // For on_advance. It also describes a reduction that has failed.
+    phaser_reduction_info_t reduction_info() const
+    {
+        phaser_reduction_info_t out{};
+        if (const int code = phaser_reduction_info(native_handle(), &out); code == PHASER_INVALID)
+            detail::throw_error(code);
+        return out;
     }
 
     std::string describe() const
@@ -210,11 +222,13 @@ public:
 
 private:
     friend tree create_tree(int parties, const shape &grouping, options settings);
+    friend process_team open_team(const std::string &name, int rank, int size,
+                                  detail::span_of_time timeout, options settings);
 
     explicit phaser(std::shared_ptr<detail::owner> owner) noexcept : owner_(std::move(owner)) {}
 
     template <class Create>
-    phaser(options settings, Create create) : owner_(std::make_shared<detail::owner>())
+    phaser(options settings, Create create) : owner_(detail::make_owner())
     {
         if (settings.parent && !*settings.parent)
             detail::throw_error(PHASER_INVALID);
@@ -222,7 +236,7 @@ private:
         const phaser_options_t native = detail::translate(settings, *owner_);
         phaser_t *handle = nullptr;
         detail::require(create(&handle, &native));
-        owner_->handle.reset(handle);
+        owner_->handle = handle;
     }
 
     template <class Function, class... Arguments>
@@ -246,6 +260,8 @@ private:
     {
         return {handle, owner_, mode};
     }
+
+    static party refused(result why) noexcept { return party(why); }
 
     std::shared_ptr<detail::owner> owner_;
 };

@@ -46,6 +46,14 @@ constexpr std::optional<phaser_type_t> built_in_type() noexcept
     return std::nullopt;
 }
 
+// Whether the result may be of type T. A user's operation has no type, which reads as PHASER_INT32.
+template <class T>
+constexpr bool has_elements_of(const phaser_reduction_info_t &info) noexcept
+{
+    return info.size == sizeof(T) &&
+           (info.type == PHASER_INT32 || info.type == built_in_type<T>().value_or(info.type));
+}
+
 template <class Op, template <class> class Functor, class T>
 inline constexpr bool is = std::is_same_v<Op, Functor<void>> || std::is_same_v<Op, Functor<T>>;
 
@@ -88,20 +96,36 @@ void combine(void *total, const void *next, int count, void *context)
         fold(*static_cast<const Op *>(context));
 }
 
-template <class T, class Op>
-phaser_reducer_t reducer_for(const Op &op, const std::shared_ptr<owner> &tree)
+// phaser_allreduce_with() if `Wait`, else phaser_contribute_with().
+template <bool Wait, class Op, class T>
+int reduce_with(phaser_party_t *party, const std::shared_ptr<owner> &tree, const T *in, T *out,
+                int count, const Op &op)
 {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16 && sizeof(T) <= UINT16_MAX,
                   "elements are copied as bytes, to memory that is aligned to 16");
     static_assert(std::is_invocable_v<const Op &, const T &, const T &>,
                   "the operation must take two elements, and be callable when const");
     phaser_reducer_t reducer{sizeof(T), combine<T, Op>, nullptr};
-    if constexpr (!stateless<Op>)
-        reducer.context = root_of(tree)->functors.keep(op, tree->handle.get());
-    return reducer;
+    if constexpr (!stateless<Op>) {
+        // A party that cannot contribute only signals, which fails the reduction for everyone.
+        constexpr auto only_signal = Wait ? phaser_next : phaser_signal;
+#ifdef __cpp_exceptions
+        try {
+            reducer.context = root_of(tree)->functors.keep(op, tree->handle);
+        } catch (...) {
+            only_signal(party);
+            throw;
+        }
+#else
+        reducer.context = root_of(tree)->functors.keep(op, tree->handle);
+#endif
+        if (!reducer.context)
+            return only_signal(party);
+    }
+    return (Wait ? phaser_allreduce_with : phaser_contribute_with)(party, in, out, count, &reducer);
 }
 
-// phaser_allreduce() if `Wait`, else phaser_contribute().
+// phaser_allreduce() if `Wait`, else phaser_contribute(). `party` is signal-wait, or null.
 template <bool Wait, class In, class T, class Op>
 int reduce(phaser_party_t *party, const std::shared_ptr<owner> &tree, std::span<In> in,
            std::span<T> out, const Op &op)
@@ -112,7 +136,6 @@ int reduce(phaser_party_t *party, const std::shared_ptr<owner> &tree, std::span<
         return PHASER_INVALID;
     const int count = static_cast<int>(in.size());
     constexpr auto built_in = Wait ? phaser_allreduce : phaser_contribute;
-    constexpr auto with = Wait ? phaser_allreduce_with : phaser_contribute_with;
     constexpr auto type = built_in_type<T>();
     if constexpr (std::is_same_v<Op, phaser_op_t>) {
         static_assert(type.has_value(), "a phaser_op_t needs a type that phaser_type_t names");
@@ -120,8 +143,7 @@ int reduce(phaser_party_t *party, const std::shared_ptr<owner> &tree, std::span<
     } else if constexpr (constexpr auto code = built_in_op<T, Op>(); code.has_value()) {
         return built_in(party, in.data(), out.data(), count, *type, *code);
     } else {
-        const phaser_reducer_t reducer = reducer_for<T, std::decay_t<Op>>(op, tree);
-        return with(party, in.data(), out.data(), count, &reducer);
+        return reduce_with<Wait, std::decay_t<Op>>(party, tree, in.data(), out.data(), count, op);
     }
 }
 

@@ -42,17 +42,20 @@ result wait_for(Wait wait, std::int64_t timeout_ns, const std::stop_token &stop)
     return check(wait(timeout_ns, cancel));
 }
 
+template <class Clock, class Duration>
+std::int64_t time_left(std::chrono::time_point<Clock, Duration> deadline)
+{
+    return to_timeout(span_of_time(deadline.time_since_epoch()) -
+                      span_of_time(Clock::now().time_since_epoch()));
+}
+
 // Times out only when the deadline's own clock says so, however fast or slow that runs.
 template <class Wait, class Clock, class Duration>
 result wait_until(Wait wait, std::chrono::time_point<Clock, Duration> deadline,
                   const std::stop_token &stop)
 {
-    const auto time_left = [deadline] {
-        return to_timeout(span_of_time(deadline.time_since_epoch()) -
-                          span_of_time(Clock::now().time_since_epoch()));
-    };
     for (;;) {
-        const std::int64_t timeout_ns = time_left();
+        const std::int64_t timeout_ns = time_left(deadline);
         const result outcome = wait_for(wait, timeout_ns, stop);
         if (!outcome.timed_out() || timeout_ns == 0)
             return outcome;

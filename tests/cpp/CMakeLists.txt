@@ -1,4 +1,4 @@
-foreach(subject barrier coroutine group owner reduce shared timeout)
+foreach(subject barrier coroutine fork group owner reduce shared timeout)
   phaser_test(cpp_${subject} ${subject}.cpp)
 endforeach()
 

@@ -23,6 +23,13 @@ task add_up(phaser::party me, run_queue &queue, int parties, int phases, std::at
     }
 }
 
+task wait_briefly(phaser::party me, const phaser::phaser &other, int &timeouts, stack_range &stack)
+{
+    co_await me.async_next(on_the_spot);
+    stack.note();
+    timeouts += other.await_for(0, std::chrono::nanoseconds(1000)).timed_out();
+}
+
 } // namespace
 
 START_TEST(a_coroutine_continues_through_its_executor_once_the_phase_completes)
@@ -61,14 +68,14 @@ START_TEST(many_coroutines_reduce_on_a_few_threads)
     constexpr int PARTIES = 200;
     constexpr int PHASES = 30;
     phaser::phaser p;
-    phaser::party gate = p.join();
+    phaser::party starter = p.join();
     run_queue queue;
     std::atomic<int> right = 0;
     std::vector<task> tasks;
     tasks.reserve(PARTIES);
     for (int i = 0; i < PARTIES; i++)
         tasks.push_back(add_up(p.join(), queue, PARTIES, PHASES, right));
-    gate.leave();
+    starter.leave();
     team(3, [&](int) { WAIT_UNTIL((queue.drain(), p.phase() == 2 * PHASES)); });
     queue.drain();
     ck_assert_int_eq(right, std::intmax_t{PARTIES} * PHASES);
@@ -175,6 +182,63 @@ START_TEST(misuse_is_thrown_in_the_coroutine_and_changes_nothing)
 }
 END_TEST
 
+START_TEST(coroutines_that_make_timed_waits_do_not_run_inside_one_another)
+{
+    constexpr int PARTIES = 10000;
+    const phaser::phaser other(1);
+    auto made = phaser::create_tree(PARTIES);
+    stack_range stack;
+    int timeouts = 0;
+    std::vector<task> tasks;
+    for (phaser::party &party : made.parties)
+        tasks.push_back(wait_briefly(std::move(party), other, timeouts, stack));
+    ck_assert_int_eq(timeouts, PARTIES);
+    ck_assert_uint_lt(stack.high - stack.low, 16384);
+}
+END_TEST
+
+START_TEST(async_next_beside_a_reduction_throws_and_abstaining_does_not)
+{
+    phaser::phaser p;
+    phaser::party me = p.join(), other = p.join();
+    std::optional<phaser::result> outcome;
+    int value = 3;
+    const task plain = await_once([&] { return me.async_next(on_the_spot); }, outcome);
+    ASSERT_THROWS(PHASER_MISMATCH, other.allreduce(value, std::plus{}));
+    ck_assert_int_eq(plain.frame.promise().error, PHASER_MISMATCH);
+
+    me.abstain();
+    const task abstaining = await_once([&] { return me.async_wait(on_the_spot); }, outcome);
+    ck_assert(other.allreduce(value, std::plus{}) == 2 && outcome == 2 && me.contributors() == 1);
+}
+END_TEST
+
+START_TEST(a_party_may_move_while_it_is_awaited)
+{
+    phaser::phaser p(1);
+    phaser::party before = p.join();
+    std::optional<phaser::result> outcome;
+    const task waiter = await_once([&] { return before.async_next(on_the_spot); }, outcome);
+    const phaser::party after = std::move(before);
+    p.arrive();
+    ck_assert(outcome == 1 && after.phase() == 1);
+}
+END_TEST
+
+START_TEST(a_child_that_goes_with_its_parties_resumes_those_who_await_them)
+{
+    phaser::phaser root(1);
+    std::optional<phaser::phaser> child(std::in_place, 1, phaser::options{.parent = &root});
+    std::optional<phaser::result> outcome;
+    if (_i == 0)
+        child.reset();
+    const task waiter =
+        await_once([&] { return root.async_arrive_and_await(on_the_spot); }, outcome);
+    child.reset();
+    ck_assert(outcome == PHASER_TERMINATED);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_coroutine_continues_through_its_executor_once_the_phase_completes);
@@ -186,4 +250,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_peer_that_the_arrival_resumes_may_destroy_the_phaser);
     tcase_add_test(tests, a_lagging_listener_sees_each_phase_in_turn);
     tcase_add_test(tests, misuse_is_thrown_in_the_coroutine_and_changes_nothing);
+    tcase_add_test(tests, coroutines_that_make_timed_waits_do_not_run_inside_one_another);
+    tcase_add_test(tests, async_next_beside_a_reduction_throws_and_abstaining_does_not);
+    tcase_add_test(tests, a_party_may_move_while_it_is_awaited);
+    tcase_add_loop_test(tests, a_child_that_goes_with_its_parties_resumes_those_who_await_them, 0,
+                        2);
 }

@@ -138,10 +138,11 @@ END_TEST
 START_TEST(options_reach_the_library)
 {
     using phaser::options;
-    for (const options &bad : {options{.name = std::string(PHASER_MAX_NAME + 1, 'x')},
-                               options{.spin = std::chrono::seconds(-1)}, options{.max_lead = -1},
-                               options{.on_peer_death = PHASER_DEATH_DEREGISTERS},
-                               options{.max_handles = 1}, options{.max_reduce_bytes = 1}})
+    for (const options &bad :
+         {options{.name = std::string(PHASER_MAX_NAME + 1, 'x')},
+          options{.spin = std::chrono::seconds(-1)}, options{.max_lead = -1},
+          options{.on_peer_death = PHASER_DEATH_DEREGISTERS}, options{.persistent = true},
+          options{.max_handles = 1}, options{.max_reduce_bytes = 1}})
         ASSERT_THROWS(PHASER_INVALID, phaser::phaser(0, bad));
 }
 END_TEST
@@ -183,6 +184,53 @@ START_TEST(statistics_have_a_row_for_each_party)
 }
 END_TEST
 
+START_TEST(one_caller_is_elected_when_a_plain_arrival_is_last)
+{
+    constexpr int CALLERS = 3;
+    phaser::phaser p(CALLERS + 1);
+    std::atomic<int> winners = 0;
+    team(CALLERS + 1, [&](int index) {
+        bool elected = false;
+        if (index < CALLERS) {
+            p.arrive_and_elect(elected);
+        } else {
+            WAIT_UNTIL(p.arrived_parties() == CALLERS);
+            p.arrive();
+        }
+        winners += elected;
+    });
+    ck_assert_int_eq(winners, 1);
+}
+END_TEST
+
+START_TEST(a_child_that_goes_with_its_parties_ends_the_waits_for_them)
+{
+    phaser::phaser root(1);
+    static_cast<void>(phaser::phaser(2, {.parent = &root}));
+    ck_assert(root.arrive_and_await().terminated());
+    ck_assert_int_eq(root.termination().reason, PHASER_REASON_ABANDONED);
+}
+END_TEST
+
+START_TEST(a_callback_outlives_the_last_owner_that_it_destroys)
+{
+    static const void *volatile leaked;
+    const auto state = std::make_shared<int>();
+    std::optional<phaser::phaser> p;
+    long owners_inside = 0;
+    p.emplace(1, [&, state](int, int) {
+        long &owners = owners_inside;
+        const std::weak_ptr<int> watch = state;
+        p.reset();
+        owners = watch.use_count();
+        return false;
+    });
+    leaked = p->native_handle(); // known to a leak checker
+    p->arrive();
+    ck_assert(leaked && owners_inside == 2);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, statistics_have_a_row_for_each_party);
@@ -197,4 +245,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, options_reach_the_library);
     tcase_add_test(tests, a_tree_needs_domains_for_every_party);
     tcase_add_test(tests, describe_gives_the_whole_report);
+    tcase_add_test(tests, one_caller_is_elected_when_a_plain_arrival_is_last);
+    tcase_add_test(tests, a_child_that_goes_with_its_parties_ends_the_waits_for_them);
+    tcase_add_test(tests, a_callback_outlives_the_last_owner_that_it_destroys);
 }

@@ -36,6 +36,22 @@ int subtract(int a, int b)
     return a - b;
 }
 
+int add(int a, int b)
+{
+    return a + b;
+}
+
+// An operation with state, for whose copy there is never room.
+struct uncopyable {
+    uncopyable() = default;
+    uncopyable(const uncopyable &)
+    {
+        throw std::system_error(PHASER_NO_MEMORY, phaser::category());
+    }
+    int operator()(int a, int b) const { return a + b + bias; }
+    int bias = 0;
+};
+
 template <class Out>
 concept can_contribute_to = requires(phaser::party me, std::vector<int> in)
 {
@@ -156,6 +172,99 @@ START_TEST(disagreements_are_thrown)
 }
 END_TEST
 
+START_TEST(a_party_that_only_signals_fails_the_reduction_for_both)
+{
+    auto [root, parties] = phaser::create_tree(2);
+    phaser::party &first = parties[0], &second = parties[1];
+    int value = 5;
+    first.contribute(value, std::plus{});
+    ASSERT_THROWS(PHASER_MISMATCH, second.next());
+    ASSERT_THROWS(PHASER_MISMATCH, first.wait());
+    ck_assert(root.phase() == 1 && first.contributors() == 0 && value == 5);
+}
+END_TEST
+
+START_TEST(a_party_may_abstain_and_all_learn_how_many_contributed)
+{
+    phaser_reduction_info_t info{};
+    phaser::phaser p(0, [&](int phase, int) {
+        if (phase == 0)
+            info = p.reduction_info();
+        return false;
+    });
+    phaser::party first = p.join(), second = p.join(), idle = p.join();
+    double a = 1, b = 2;
+    ck_assert(idle.abstain() == 0);
+    ASSERT_THROWS(PHASER_INVALID, idle.abstain());
+    first.contribute(a, std::ranges::max);
+    ck_assert(second.allreduce(b, std::ranges::max) == 1 && first.wait() == 1 && idle.wait() == 1);
+    ck_assert(a == 2 && first.contributors() == 2 && idle.contributors() == 2);
+    ck_assert(info.contributors == 2 && info.abstainers == 1 && info.signallers == 0);
+    ck_assert(info.size == sizeof a && info.type == PHASER_DOUBLE && info.op == PHASER_MAX);
+    ASSERT_THROWS(PHASER_INVALID, p.reduction_info());
+}
+END_TEST
+
+START_TEST(on_advance_can_describe_a_reduction_that_failed)
+{
+    int signallers = 0;
+    phaser::phaser p(0, [&](int, int) {
+        signallers += p.reduction_info().signallers;
+        return false;
+    });
+    phaser::party first = p.join(), second = p.join();
+    int value = 0;
+    first.signal();
+    ASSERT_THROWS(PHASER_MISMATCH, second.allreduce(value, std::plus{}));
+    ck_assert_int_eq(signallers, 1);
+}
+END_TEST
+
+START_TEST(on_advance_cannot_read_a_result_as_another_type)
+{
+    double read = 0;
+    phaser::phaser p(0, [&](int phase, int) {
+        if (phase == 0)
+            ASSERT_THROWS(PHASER_INVALID, p.reduction<std::int64_t>());
+        if (phase < 2) {
+            ASSERT_THROWS(PHASER_INVALID, p.reduction<std::complex<double>>());
+            read += p.reduction<double>()[0];
+        }
+        return false;
+    });
+    phaser::party me = p.join();
+    double value = 7;
+    me.allreduce(value, std::plus{});
+    me.allreduce(value, std::minus{});
+    ck_assert(read == 14);
+}
+END_TEST
+
+START_TEST(two_functions_of_one_type_are_a_mismatch)
+{
+    phaser::phaser p;
+    phaser::party first = p.join(), second = p.join();
+    int value = 1;
+    first.contribute(value, add);
+    ASSERT_THROWS(PHASER_MISMATCH, second.allreduce(value, subtract));
+    ASSERT_THROWS(PHASER_MISMATCH, first.wait());
+    first.contribute(value, subtract);
+    ck_assert(second.allreduce(value, subtract) == 2 && value == 0);
+}
+END_TEST
+
+START_TEST(an_operation_that_cannot_be_copied_fails_the_reduction_for_all)
+{
+    phaser::phaser p;
+    phaser::party first = p.join(), second = p.join();
+    int value = 1;
+    second.contribute(value, std::plus{});
+    ASSERT_THROWS(PHASER_NO_MEMORY, first.allreduce(value, uncopyable{}));
+    first.leave();
+    ASSERT_THROWS(PHASER_MISMATCH, second.wait());
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, standard_functors_work_on_every_arithmetic_type);
@@ -165,4 +274,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_functor_outlives_its_party_until_its_phase_completes);
     tcase_add_test(tests, on_advance_reads_the_result_and_may_end_on_it);
     tcase_add_test(tests, disagreements_are_thrown);
+    tcase_add_test(tests, a_party_that_only_signals_fails_the_reduction_for_both);
+    tcase_add_test(tests, a_party_may_abstain_and_all_learn_how_many_contributed);
+    tcase_add_test(tests, on_advance_can_describe_a_reduction_that_failed);
+    tcase_add_test(tests, on_advance_cannot_read_a_result_as_another_type);
+    tcase_add_test(tests, two_functions_of_one_type_are_a_mismatch);
+    tcase_add_test(tests, an_operation_that_cannot_be_copied_fails_the_reduction_for_all);
 }

@@ -114,6 +114,28 @@ START_TEST(an_earlier_stop_request_cancels_unless_the_phase_completed)
 }
 END_TEST
 
+START_TEST(a_signal_that_max_lead_holds_back_can_give_up_and_is_then_not_made)
+{
+    phaser::phaser p(0, {.max_lead = 1});
+    phaser::party producer = p.join(PHASER_SIGNAL_ONLY);
+    phaser::party consumer = p.join(PHASER_WAIT_ONLY);
+    int made = 0;
+    while (producer.signal_for(0s))
+        ck_assert_int_le(++made, 2);
+    std::stop_source source;
+    source.request_stop();
+    const auto start = steady_clock::now();
+    ck_assert(producer.signal_for(1ms).timed_out());
+    ck_assert(steady_clock::now() - start >= 1ms);
+    ck_assert(producer.signal_until(start + 2ms).timed_out());
+    ck_assert(steady_clock::now() - start >= 2ms);
+    ck_assert(producer.signal(source.get_token()).cancelled());
+    ck_assert(producer.signal_until(sys_days::max(), source.get_token()).cancelled());
+    ck_assert(producer.phase() == made);
+    ck_assert(consumer.wait() == 1 && producer.signal_for(1h) == made);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_timeout_is_never_early_and_the_wait_may_be_repeated);
@@ -122,4 +144,5 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_greatest_times_wait_for_the_phase, 0, 4);
     tcase_add_loop_test(tests, a_stop_request_ends_a_wait_in_progress, 0, 4);
     tcase_add_test(tests, an_earlier_stop_request_cancels_unless_the_phase_completed);
+    tcase_add_test(tests, a_signal_that_max_lead_holds_back_can_give_up_and_is_then_not_made);
 }
