@@ -8,6 +8,14 @@ enum { OTHERS = 2000 /* barriers: more than are kept */ };
 
 enum fate { CANCELLED, JUMPS_AND_EXITS, JUMPS_AND_GOES_ON, STAYS_BLOCKED, FATES };
 
+/* AddressSanitizer takes the frames that asynchronous cancellation has unwound to be still there.
+ */
+#ifdef __SANITIZE_ADDRESS__
+enum { FIRST_FATE = JUMPS_AND_EXITS };
+#else
+enum { FIRST_FATE = CANCELLED };
+#endif
+
 static pthread_barrier_t barrier;
 static sigjmp_buf way_out;
 static _Atomic bool returned, jumped, finished;
@@ -130,8 +138,9 @@ START_TEST(an_abandoned_arrival_counts_until_init_and_holds_up_no_later_call)
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, init_forgets_an_arrival_whatever_became_of_its_thread, 0, FATES);
+    tcase_add_loop_test(tests, init_forgets_an_arrival_whatever_became_of_its_thread, FIRST_FATE,
+                        FATES);
     tcase_add_test(tests, init_forgets_an_arrival_from_before_the_memory_had_other_uses);
-    tcase_add_loop_test(tests, an_abandoned_arrival_counts_until_init_and_holds_up_no_later_call, 0,
-                        STAYS_BLOCKED);
+    tcase_add_loop_test(tests, an_abandoned_arrival_counts_until_init_and_holds_up_no_later_call,
+                        FIRST_FATE, STAYS_BLOCKED);
 }

@@ -5,6 +5,12 @@
 
 enum { BARRIERS = 1000 /* more than the drop-in keeps */ };
 
+#ifdef __SANITIZE_ADDRESS__
+enum { SANITIZER_BYTES = 64 << 10 }; /* its own frames do not fit in the least stack */
+#else
+enum { SANITIZER_BYTES = 0 };
+#endif
+
 static pthread_barrier_t barriers[BARRIERS], pair;
 static int serials;
 
@@ -31,7 +37,7 @@ int main(void)
     pthread_attr_t least;
     pthread_t threads[2];
     if (pthread_barrier_init(&pair, NULL, 2) != 0 || pthread_attr_init(&least) != 0 ||
-        pthread_attr_setstacksize(&least, (size_t)PTHREAD_STACK_MIN) != 0 ||
+        pthread_attr_setstacksize(&least, (size_t)PTHREAD_STACK_MIN + SANITIZER_BYTES) != 0 ||
         pthread_create(&threads[0], &least, run, NULL) != 0 ||
         pthread_create(&threads[1], &least, keep_company, NULL) != 0)
         return 2;
