@@ -65,9 +65,14 @@ public:
     // Does nothing if the party is empty, as it is afterwards.
     void leave()
     {
-        const std::shared_ptr<detail::owner> keep_alive = std::move(owner_);
-        if (handle_)
-            detail::check(phaser_leave(std::exchange(handle_, nullptr)));
+        std::shared_ptr<detail::owner> keep_alive = std::move(owner_);
+        phaser_party_t *handle = std::exchange(handle_, nullptr);
+        const int code = handle ? phaser_leave(handle) : 0;
+        if (code < 0) { // a child of fork() could not take the party over
+            handle_ = handle;
+            owner_ = std::move(keep_alive);
+            detail::throw_error(code);
+        }
     }
 
     explicit operator bool() const noexcept

@@ -1,6 +1,7 @@
 // A child of fork() that takes no part runs the destructors of what it inherits.
 #include "tasks.hpp"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +81,31 @@ START_TEST(a_party_that_the_child_has_used_leaves_with_it)
 }
 END_TEST
 
+START_TEST(a_child_that_cannot_take_a_party_over_keeps_it)
+{
+    phaser::phaser p = open_shared(1);
+    phaser::party me = p.join();
+    in_child([&] {
+        rlimit files{};
+        getrlimit(RLIMIT_NOFILE, &files);
+        const rlimit none{0, files.rlim_max};
+        bool refused = false;
+        setrlimit(RLIMIT_NOFILE, &none);
+        try {
+            me.leave();
+        } catch (const std::system_error &) {
+            refused = true;
+        }
+        setrlimit(RLIMIT_NOFILE, &files);
+        if (!refused || !me)
+            _exit(EXIT_FAILURE);
+        me.leave();
+        p = phaser::phaser();
+    });
+    ck_assert(p.arrive_and_await() == 1);
+}
+END_TEST
+
 // _i is whether the parent's thread is in a progress hook at the fork, or asleep.
 START_TEST(a_shared_phaser_on_which_the_parent_is_blocked_goes_on)
 {
@@ -136,6 +162,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_parties_of_a_shared_phaser_stay_the_parents);
     tcase_add_test(tests, a_party_that_the_child_has_used_leaves_with_it);
+    tcase_add_test(tests, a_child_that_cannot_take_a_party_over_keeps_it);
     tcase_add_loop_test(tests, a_shared_phaser_on_which_the_parent_is_blocked_goes_on, 0, 2);
     tcase_add_test(tests, a_barrier_whose_completion_was_running_can_be_destroyed);
     tcase_add_test(tests, a_party_whose_phase_was_advancing_can_be_destroyed);
