@@ -1,6 +1,7 @@
 // A child of fork() that takes no part runs the destructors of what it inherits.
 #include "tasks.hpp"
 
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -125,6 +126,44 @@ START_TEST(a_shared_phaser_on_which_the_parent_is_blocked_goes_on)
 }
 END_TEST
 
+// _i is whether the child's party would complete the phase, or its phaser would end it.
+START_TEST(the_parents_eventfd_is_not_posted)
+{
+    std::optional<phaser::phaser> p(std::in_place, _i ? 0 : 1);
+    std::optional me = p->join();
+    const int fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    ck_assert_int_eq(phaser_notify_fd(p->native_handle(), 0, fd, nullptr), 0);
+    in_child([&] {
+        me.reset();
+        p.reset();
+    });
+    eventfd_t posts = 0;
+    ck_assert_int_eq(eventfd_read(fd, &posts), -1);
+    p->terminate();
+    ck_assert(eventfd_read(fd, &posts) == 0 && posts == 1);
+    close(fd);
+}
+END_TEST
+
+START_TEST(a_coroutine_whose_executor_was_running_can_be_destroyed)
+{
+    trap executor;
+    std::optional<phaser::phaser> p(std::in_place, 1);
+    std::optional<phaser::result> outcome;
+    std::optional waiter = await_once(
+        [&] { return p->async_await(0, [&](std::coroutine_handle<>) { executor.stay(); }); },
+        outcome);
+    std::thread arriver([&] { p->arrive(); });
+    WAIT_UNTIL(executor.caught);
+    in_child([&] {
+        waiter.reset();
+        p.reset();
+    });
+    executor.release();
+    arriver.join();
+}
+END_TEST
+
 START_TEST(a_barrier_whose_completion_was_running_can_be_destroyed)
 {
     trap completion;
@@ -158,12 +197,39 @@ START_TEST(a_party_whose_phase_was_advancing_can_be_destroyed)
 }
 END_TEST
 
+START_TEST(a_party_and_its_phaser_can_be_destroyed_whatever_other_threads_were_doing)
+{
+    constexpr int FORKS = 40;
+    std::optional<phaser::phaser> p(std::in_place);
+    std::optional me = p->join();
+    phaser_t *native = p->native_handle();
+    std::atomic<int> rounds = 0;
+    const std::jthread churn([&](const std::stop_token &stop) {
+        for (phaser_party_t *other = nullptr; !stop.stop_requested(); rounds++)
+            if (phaser_join(native, PHASER_SIGNAL_WAIT, &other) >= 0)
+                phaser_leave(other);
+    });
+    for (int i = 0; i < FORKS; i++) {
+        const int before = rounds;
+        WAIT_UNTIL(rounds > before);
+        in_child([&] {
+            me.reset();
+            p.reset();
+        });
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, the_parties_of_a_shared_phaser_stay_the_parents);
     tcase_add_test(tests, a_party_that_the_child_has_used_leaves_with_it);
     tcase_add_test(tests, a_child_that_cannot_take_a_party_over_keeps_it);
     tcase_add_loop_test(tests, a_shared_phaser_on_which_the_parent_is_blocked_goes_on, 0, 2);
+    tcase_add_loop_test(tests, the_parents_eventfd_is_not_posted, 0, 2);
+    tcase_add_test(tests, a_coroutine_whose_executor_was_running_can_be_destroyed);
     tcase_add_test(tests, a_barrier_whose_completion_was_running_can_be_destroyed);
     tcase_add_test(tests, a_party_whose_phase_was_advancing_can_be_destroyed);
+    tcase_add_test(tests,
+                   a_party_and_its_phaser_can_be_destroyed_whatever_other_threads_were_doing);
 }
