@@ -72,7 +72,7 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6, libgcc-s1, liburcu-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gfortran, libhwloc-dev, libopenmpi-dev")
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME libphaser-${PROJECT_VERSION})
-set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/build/" "/\\.git/" "/__pycache__/"
+set(CPACK_SOURCE_IGNORE_FILES "^${PROJECT_SOURCE_DIR}/build/" "/\\.git(/|$)" "/__pycache__/"
                               "/\\.mypy_cache/" "\\.bmp$")
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)
