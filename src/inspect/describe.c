@@ -1,11 +1,120 @@
+/* Loads from slots are RELAXED: a report acts on nothing that they publish. */
 #include "inspect/describe.h"
 
-#include "shared/lock.h"
+#include "core/lifetime.h"
+#include "inspect/thread_table.h"
+#include "shared/slots.h"
 #include "sys/rcu.h"
 
 #include <phaser/inspect.h>
 
 #include <limits.h>
+
+struct search {
+    const phaser_t *root;
+    uint32_t phase;
+    void (*function)(const struct absentee *absentee, void *context);
+    void *context;
+};
+
+/* By liveness token, because process ids can be equal in two PID namespaces. */
+static bool is_remote(const phaser_t *root, const struct slot *slot)
+{
+    uint32_t owner = (uint32_t)sys_load(&shared_slot_of(slot)->lease, RELAXED);
+    return owner == OWNER_NONE || owner == OWNER_TO_COME ||
+           sys_load(&segment_of(root)->peers[owner - 1].token, RELAXED) !=
+               sys_load(&root->attachment->token, RELAXED);
+}
+
+static struct absentee absentee_in(const struct search *search, const struct slot *slot)
+{
+    phaser_t *root = search->root->root;
+    struct absentee absentee = {.phaser = slot_phaser(slot, root),
+                                .thread_id = sys_load(&slot->thread_id, RELAXED)};
+    /* A shared slot's name changes under the segment's lock, which a stopped process may hold. We
+     * do without it, and accept a mix of the old name and the new. */
+    sanitizer_look_away();
+    copy_name(absentee.name, slot_name(slot));
+    sanitizer_look_back();
+    if (root->attachment) {
+        absentee.is_remote = is_remote(root, slot);
+        absentee.process_id = slots_process_id(root, slot);
+    }
+    return absentee;
+}
+
+static void search_handle(const struct search *search, const struct slot *slot)
+{
+    /* With a backlog it has done its part, which is about to be delivered. */
+    if (!slot_can_signal(slot) || sys_load(&slot->next_phase, RELAXED) != search->phase ||
+        sys_load(&slot->backlog, RELAXED) > 0)
+        return;
+    struct absentee absentee = absentee_in(search, slot);
+    absentee.kind = ABSENT_HANDLE;
+    absentee.phase = phase_before(search->phase);
+    absentee.is_new = sys_load(&slot->joined, RELAXED) == search->phase;
+    search->function(&absentee, search->context);
+}
+
+/* Returns whether there are any. */
+static bool search_anonymous(const struct search *search, const phaser_t *p)
+{
+    state_t state = core_anonymous_state(p);
+    if (state_phase(state) != search->phase || state_unarrived(state) == 0)
+        return false;
+    struct absentee absentee = {
+        .kind = ABSENT_ANONYMOUS, .phaser = p, .count = state_unarrived(state)};
+    search->function(&absentee, search->context);
+    return true;
+}
+
+static void suspect_thread(int thread_id, void *context)
+{
+    const struct search *search = context;
+    struct absentee absentee = {
+        .kind = ABSENT_THREAD,
+        .phaser = search->root,
+        .thread_id = thread_id,
+        .phase = phase_before(search->phase),
+    };
+    search->function(&absentee, search->context);
+}
+
+static void search_laggard(const struct search *search, const struct slot *slot)
+{
+    uint32_t position = sys_load(&slot->position, RELAXED);
+    uint32_t lag = position ? phases_between(position - 1, search->phase) : 0;
+    if (lag == 0 || lag > PHASE_MASK / 2)
+        return;
+    struct absentee absentee = absentee_in(search, slot);
+    absentee.kind = ABSENT_LAGGARD;
+    absentee.phase = position - 1;
+    search->function(&absentee, search->context);
+}
+
+static void search_slots(const struct search *search,
+                         void (*examine)(const struct search *search, const struct slot *slot))
+{
+    if (search->root->party_state)
+        open_list_for_each (link, &table_of(search->root)->slots)
+            examine(search, container_of(link, struct slot, in_tree));
+}
+
+void absent_for_each(const phaser_t *root, uint32_t phase,
+                     void (*function)(const struct absentee *absentee, void *context),
+                     void *context)
+{
+    sys_assert(core_is_locked(root));
+    struct search search = {root, phase, function, context};
+    search_slots(&search, search_handle);
+    bool anonymous = false;
+    for (const phaser_t *p = root; p; p = core_walk(root, p))
+        anonymous |= search_anonymous(&search, p);
+    if (anonymous && root->observation)
+        thread_table_last_seen_at(root, phase_before(phase), suspect_thread, &search);
+    if (root->max_lead)
+        search_slots(&search, search_laggard);
+}
 
 static void add_ending(struct text *text, const phaser_t *p)
 {
@@ -76,6 +185,10 @@ void describe_absentee(struct text *text, const struct absentee *absentee)
             return;
         text_add(text, ", ");
     }
+    if (!absentee->thread_id) {
+        text_add(text, "which has not opened the team yet");
+        return;
+    }
     text_add(text, "%sthread %d", absentee->is_new ? "joined by " : "", absentee->thread_id);
     if (absentee->process_id)
         text_add(text, " of process %d", absentee->process_id);
@@ -87,10 +200,19 @@ void describe_absentee(struct text *text, const struct absentee *absentee)
         text_add(text, ", last phase %u", absentee->phase);
 }
 
-void describe_notices(struct text *text, const phaser_t *root)
+size_t count_notices(const phaser_t *root)
 {
+    if (!node_stack_has_nodes(&root->stacks[0]) && !node_stack_has_nodes(&root->stacks[1]))
+        return 0;
+    bool section = sys_rcu_read_lock();
     size_t notices =
         node_stack_count_notices(&root->stacks[0]) + node_stack_count_notices(&root->stacks[1]);
+    sys_rcu_read_unlock(section);
+    return notices;
+}
+
+void describe_notices(struct text *text, size_t notices)
+{
     if (notices > 0)
         text_add(text, "\n  %zu %s pending", notices, plural(notices, "notice", "notices"));
 }
@@ -106,22 +228,12 @@ int phaser_describe(const phaser_t *p, char *buffer, size_t size)
         return PHASER_INVALID;
     struct text text = {.buffer = buffer, .size = size};
     phaser_t *root = p->root;
-    WAITER(waiter, &inside_nothing);
-    int result = root->attachment ? segment_lock(waiter, root, NEVER) : 0; /* for the names */
-    if (result < 0)
-        return result;
     core_lock(root);
     uint32_t phase = describe_phaser(&text, p);
     /* Otherwise the first line has said all that is known. */
     if (root->party_state || !list_empty(&root->children) || root->observation)
         absent_for_each(root, phase, add_absentee, &text);
     core_unlock(root);
-    if (root->attachment)
-        segment_unlock(root);
-    if (node_stack_has_nodes(&root->stacks[0]) || node_stack_has_nodes(&root->stacks[1])) {
-        bool section = sys_rcu_read_lock();
-        describe_notices(&text, root);
-        sys_rcu_read_unlock(section);
-    }
+    describe_notices(&text, count_notices(root));
     return text.length < INT_MAX ? (int)text.length : INT_MAX;
 }

@@ -91,9 +91,8 @@ static int compare_summaries(const void *first, const void *second)
     return (a < b) - (a > b);
 }
 
-static void write_table(struct text *text, void *unused)
+static void write_table(struct text *text)
 {
-    (void)unused;
     text_add(text, "libphaser: statistics of process %d\n", sys_own_process_id());
     for (int i = 0; i < table.count; i++) {
         const struct summary *summary = table.summaries[i];
@@ -114,9 +113,11 @@ static void print_table(void)
     list_for_each (link, &table.live)
         summarise(container_of(link, struct statistics, live));
     qsort(table.summaries, (size_t)table.count, sizeof(struct summary *), compare_summaries);
+    GROWING_TEXT(text);
     if (table.count > 0 || rest.trees > 0)
-        text_print(write_table, NULL);
+        write_table(&text);
     sys_unlock(&table.lock);
+    text_print(&text);
 }
 
 /* Whatever a vanished thread was doing to the exit table, none of it is kept. */

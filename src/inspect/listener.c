@@ -14,6 +14,8 @@ static bool statistics_everywhere;
 static void read_settings(void)
 {
     watchdog_ns = setting_duration("PHASER_WATCHDOG", 0);
+    if (watchdog_ns)
+        watchdog_start(watchdog_ns);
     statistics_everywhere = setting_switch("PHASER_STATS", false);
     if (statistics_everywhere)
         exit_table_open();
@@ -47,7 +49,7 @@ static int64_t on_event(const struct event *event)
     phaser_t *p = event->phaser;
     struct statistics *statistics = statistics_of(p);
     if (event->kind == EVENT_STALLED)
-        return watchdog_ns ? watchdog_check(p, event->phase, event->time_ns, watchdog_ns) : NEVER;
+        return watchdog_check(p, event->phase, event->time_ns);
     if (event->kind == EVENT_ARRIVED)
         arrived(p, event->phase, event->leaving);
     if (!statistics)

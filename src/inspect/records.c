@@ -1,6 +1,6 @@
 #include "inspect/records.h"
 
-#include "inspect/absent.h"
+#include "inspect/text.h"
 #include "sys/memory.h"
 
 #include <stdlib.h>

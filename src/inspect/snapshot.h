@@ -1,38 +1,32 @@
-/* A snapshot of the threads of this process that are blocked in a phaser.
+/* A list of the threads of this process that are blocked in a phaser, read from the live waiters.
  *
- * It reads the live waiters under RCU. While the watchdog is on, phasers are retired and not freed,
- * so one that a waiter has led to stays readable until the snapshot is released. */
+ * While the watchdog is on, phasers are retired and not freed. So those in a snapshot can be read
+ * until the end of the RCU read section that took it. After that they are only addresses. */
 #ifndef INSPECT_SNAPSHOT_H
 #define INSPECT_SNAPSHOT_H
 
-#include "inspect/observation.h"
+#include "core/object.h"
 
 struct blocked {
     int thread_id;
     const phaser_t *phaser; /* that it called */
+    const phaser_t *root;
+    char name[PHASER_MAX_NAME + 1]; /* of `phaser` */
     uint32_t phase;
     bool held_back; /* by max_lead, and not waiting for the phase */
-
-    /* Left zeroed, for the search for a cycle. */
-    struct blocked *next_to_search;
-    struct blocked *needed_by;
-    bool reached;
-    bool guessed;
-    char party[PHASER_MAX_NAME + 1];
+    size_t stall;   /* below `count`, and equal for threads that wait for the same thing */
 };
 
 struct snapshot {
     struct blocked *threads; /* by rising id */
     size_t count;
     size_t room;
-    bool section; /* the RCU read section that it is in */
 };
 
-/* Empty if there is no memory. The watchdog is on, and the caller holds no tree's lock. */
+/* Empty if there is no memory. The caller is in an RCU read section, and holds no tree's lock. */
 struct snapshot snapshot_take(void);
-void snapshot_release(struct snapshot *snapshot);
 
 /* NULL if that thread was not blocked. */
-struct blocked *snapshot_find(const struct snapshot *snapshot, int thread_id);
+const struct blocked *snapshot_find(const struct snapshot *snapshot, int thread_id);
 
 #endif

@@ -7,13 +7,38 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { LONGEST_PIECE = PHASER_MAX_NAME + 128 }; /* more than any one text_add() writes */
+
+static void free_buffer(const struct text *text)
+{
+    if (text->buffer != text->first_buffer)
+        sys_free(text->buffer);
+}
+
+/* Without memory the text stays as it is, and never grows again once something has been lost. */
+static void make_room(struct text *text)
+{
+    if (text->length >= text->size || text->size - text->length > LONGEST_PIECE)
+        return;
+    char *larger = sys_alloc(2 * text->size, 1);
+    if (!larger)
+        return;
+    memcpy(larger, text->buffer, text->length);
+    free_buffer(text);
+    text->buffer = larger;
+    text->size *= 2;
+}
+
 void text_add(struct text *text, const char *format, ...)
 {
+    if (text->first_buffer)
+        make_room(text);
     size_t room = text->length < text->size ? text->size - text->length : 0;
     va_list arguments;
     va_start(arguments, format);
     int length = vsnprintf(room ? text->buffer + text->length : NULL, room, format, arguments);
     va_end(arguments);
+    sys_assert(length <= LONGEST_PIECE);
     text->length += length > 0 ? (size_t)length : 0;
 }
 
@@ -91,23 +116,20 @@ void text_duration(struct text *text, int width, uint64_t ns)
     text_add(text, "%*s", width, figure);
 }
 
-void text_print(void (*write)(struct text *text, void *context), void *context)
+void text_print(struct text *text)
 {
-    char small[1024]; /* holds the usual report, and fits on the smallest stack */
-    char *large = NULL;
-    struct text text = {.buffer = small, .size = sizeof small};
-    for (write(&text, context); text.length >= text.size; write(&text, context)) {
-        size_t size = 2 * text.length;
-        char *larger = sys_alloc(size, 1);
-        if (!larger) {
-            text.length = text.size;
-            text.buffer[text.length - 1] = '\n';
-            break;
-        }
-        sys_free(large);
-        large = larger;
-        text = (struct text){.buffer = large, .size = size};
+    if (text->length >= text->size) {
+        text->length = text->size;
+        text->buffer[text->length - 1] = '\n';
     }
-    sys_write_stderr(text.buffer, text.length);
-    sys_free(large);
+    if (text->length > 0)
+        sys_write_stderr(text->buffer, text->length);
+    free_buffer(text);
+}
+
+void copy_name(char copy[static PHASER_MAX_NAME + 1], const char *name)
+{
+    size_t length = strnlen(name, PHASER_MAX_NAME);
+    memcpy(copy, name, length);
+    copy[length] = '\0';
 }

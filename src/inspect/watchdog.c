@@ -1,38 +1,59 @@
+/* A report needs a snapshot of all blocked threads. If each of N reports took its own, they would
+ * cost N squared. So a large snapshot serves every report for a time in proportion to its size.
+ *
+ * Cycles are only ever sought in a snapshot that has just been taken. A waiter that had to make do
+ * with an older one comes back when that expires, so no lasting deadlock is missed. */
 #include "inspect/watchdog.h"
 
 #include "inspect/cycle.h"
 #include "inspect/describe.h"
 #include "inspect/thread_table.h"
 #include "sys/life.h"
+#include "sys/memory.h"
+#include "sys/rcu.h"
 
-enum { MOST_LINES = 100 }; /* of each kind, so that a huge tree cannot flood a job's log */
+enum {
+    MOST_LINES = 100, /* of each list, so that a huge tree cannot flood a job's log */
+    FEW_THREADS = 64  /* with no more blocked, each report has its own snapshot and its own cycle */
+};
+
+/* Some fifty times what a thread adds to the cost of a snapshot and its search. */
+#define REUSE_NS_PER_THREAD (50 * MICROSECOND)
+
+static int64_t watchdog_ns;
+
+static struct latest {
+    struct sys_lock lock; /* the watchdog's lock, which comes before any tree's */
+    struct snapshot snapshot;
+    int64_t taken_ns;
+    int64_t expires_ns;
+    bool is_listed; /* a report has given its threads as "elsewhere" */
+} latest;
 
 struct report {
+    struct text *text;
     phaser_t *phaser;
     uint32_t phase;
     int64_t waited_ns;
-
-    /* While it is being written. */
-    struct text *text;
-    struct snapshot snapshot;
-    size_t lines;
+    size_t notices;
+    size_t lines;       /* of the list that is being written */
     size_t unexplained; /* anonymous parties, less the threads suspected of being them */
 };
 
-static void add_fate(const struct report *report, int thread_id)
+static void add_thread_remark(const struct report *report, const struct absentee *absentee)
 {
     struct text *text = report->text;
-    const struct blocked *blocked = snapshot_find(&report->snapshot, thread_id);
-    if (!blocked) {
-        if (sys_thread_has_exited(thread_id))
+    const struct blocked *blocked = snapshot_find(&latest.snapshot, absentee->thread_id);
+    if (!blocked || absentee->is_remote) {
+        if (sys_thread_has_exited(absentee->thread_id))
             text_add(text, "; the thread has exited");
         return;
     }
     text_add(text, "; the thread is %s on ", blocked->held_back ? "held by max_lead" : "waiting");
-    if (blocked->phaser->root == report->phaser->root)
+    if (blocked->root == report->phaser->root)
         text_add(text, "this phaser");
     else
-        text_phaser(text, blocked->phaser->name, blocked->phaser);
+        text_phaser(text, blocked->name, blocked->phaser);
 }
 
 static void add_absentee(const struct absentee *absentee, void *context)
@@ -46,7 +67,7 @@ static void add_absentee(const struct absentee *absentee, void *context)
         return;
     describe_absentee(report->text, absentee);
     if (absentee->thread_id > 0)
-        add_fate(report, absentee->thread_id);
+        add_thread_remark(report, absentee);
 }
 
 static void end_list(struct report *report)
@@ -59,38 +80,92 @@ static void end_list(struct report *report)
 /* A party that has never arrived has no known thread, but it may well be one of these. */
 static void add_other_waits(struct report *report)
 {
-    for (size_t i = 0; i < report->snapshot.count; i++) {
-        const struct blocked *blocked = &report->snapshot.threads[i];
-        if (blocked->phaser->root == report->phaser->root || ++report->lines > MOST_LINES)
+    if (latest.is_listed) {
+        text_add(report->text, "\n  elsewhere: see another report");
+        return;
+    }
+    for (size_t i = 0; i < latest.snapshot.count; i++) {
+        const struct blocked *blocked = &latest.snapshot.threads[i];
+        if (blocked->root == report->phaser->root || ++report->lines > MOST_LINES)
             continue;
         text_add(report->text, "\n  elsewhere: thread %d is waiting on ", blocked->thread_id);
-        text_phaser(report->text, blocked->phaser->name, blocked->phaser);
+        text_phaser(report->text, blocked->name, blocked->phaser);
     }
+    latest.is_listed = report->lines > 0;
     end_list(report);
 }
 
-static void write_report(struct text *text, void *context)
+static void write_report(struct report *report)
 {
-    struct report report = *(const struct report *)context;
-    phaser_t *root = report.phaser->root;
-    report.text = text;
-    report.snapshot = snapshot_take();
+    sys_assert(sys_lock_is_held(&latest.lock));
+    struct text *text = report->text;
+    phaser_t *root = report->phaser->root;
     text_add(text, "libphaser: watchdog: thread %d of process %d has waited ", current_thread_id(),
              sys_own_process_id());
-    text_duration(text, 0, (uint64_t)report.waited_ns);
-    text_add(text, " for phase %u\n", report.phase);
+    text_duration(text, 0, (uint64_t)report->waited_ns);
+    text_add(text, " for phase %u\n", report->phase);
 
     core_lock(root);
-    uint32_t phase = describe_phaser(text, report.phaser->owner);
-    absent_for_each(root, phase, add_absentee, &report);
+    uint32_t phase = describe_phaser(text, report->phaser->owner);
+    absent_for_each(root, phase, add_absentee, report);
     core_unlock(root);
-    end_list(&report);
-    if (report.unexplained > 0)
-        add_other_waits(&report);
-    describe_notices(text, root);
-    cycle_describe(text, &report.snapshot, report.phaser, phase);
+    end_list(report);
+    if (report->unexplained > 0)
+        add_other_waits(report);
+    describe_notices(text, report->notices);
     text_add(text, "\n");
-    snapshot_release(&report.snapshot);
+}
+
+/* Takes a new snapshot, writes `report` if there is one, and then any new cycles. */
+static void look_afresh(struct text *text, struct report *report)
+{
+    sys_assert(sys_lock_is_held(&latest.lock));
+    sys_free(latest.snapshot.threads);
+    latest.taken_ns = sys_now_ns();
+    latest.is_listed = false;
+    bool section = sys_rcu_read_lock();
+    latest.snapshot = snapshot_take();
+    bool is_small = latest.snapshot.count <= FEW_THREADS;
+    if (report)
+        write_report(report);
+    if (report && is_small)
+        cycle_describe_own(text, &latest.snapshot);
+    cycle_report_new(text, &latest.snapshot);
+    sys_rcu_read_unlock(section);
+    if (is_small) {
+        sys_free(latest.snapshot.threads);
+        latest.snapshot = (struct snapshot){0};
+    } else {
+        latest.expires_ns = sys_now_ns() + (int64_t)latest.snapshot.count * REUSE_NS_PER_THREAD;
+    }
+}
+
+/* For a wait that reached the limit at `due_ns`. Returns how soon to come back, or NEVER. */
+static int64_t examine_stall(struct report *report, int64_t due_ns)
+{
+    sys_assert(sys_lock_is_held(&latest.lock));
+    struct observation *observation = report->phaser->root->observation;
+    /* A signal that max_lead holds is for a phase to come, and stalls in the present one. */
+    state_t state = core_root_state(report->phaser);
+    uint32_t present = state_phase(state);
+    if (state_terminated(state) || phases_between(present, report->phase) > PHASE_MASK / 2)
+        return NEVER;
+    int64_t now = sys_now_ns();
+    bool is_first = observation->reported != phase_mark(present);
+    if (is_first) {
+        observation->reported = phase_mark(present);
+        observation->reported_ns = now;
+        report->notices = count_notices(report->phaser->root);
+    } else if (latest.taken_ns > due_ns && latest.taken_ns > observation->reported_ns) {
+        return NEVER; /* that search has covered this wait */
+    }
+    if (now >= latest.expires_ns) {
+        look_afresh(report->text, is_first ? report : NULL);
+        return NEVER;
+    }
+    if (is_first)
+        write_report(report);
+    return latest.expires_ns - now;
 }
 
 /* How long this thread has waited for `phase` in all, given the length of its present wait. Its
@@ -109,23 +184,31 @@ static int64_t accumulate_wait(phaser_t *root, uint32_t phase, int64_t waited_ns
     return own->waited_ns > waited_ns ? own->waited_ns : waited_ns;
 }
 
-int64_t watchdog_check(phaser_t *p, uint32_t phase, int64_t waited_ns, int64_t limit_ns)
+int64_t watchdog_check(phaser_t *p, uint32_t phase, int64_t waited_ns)
 {
-    struct observation *observation = p->root->observation;
+    if (!watchdog_ns)
+        return NEVER;
     int64_t in_all = accumulate_wait(p->root, phase, waited_ns);
-    if (in_all < limit_ns)
-        return waited_ns + limit_ns - in_all;
+    if (in_all < watchdog_ns)
+        return time_after(waited_ns, watchdog_ns - in_all);
+    int64_t due_ns = sys_now_ns() - (in_all - watchdog_ns);
+    GROWING_TEXT(text);
+    struct report report = {.text = &text, .phaser = p, .phase = phase, .waited_ns = in_all};
+    sys_lock(&latest.lock);
+    int64_t again_ns = examine_stall(&report, due_ns);
+    sys_unlock(&latest.lock);
+    text_print(&text); /* outside the lock, since standard error may block */
+    return time_after(waited_ns, again_ns);
+}
 
-    /* ACQUIRE keeps this before the state's load, so that a slow thread cannot put an old phase
-     * back. A signal that max_lead holds is for a phase to come, and stalls in the present one. */
-    uint32_t reported = sys_load(&observation->reported, ACQUIRE);
-    state_t state = core_state(p->root);
-    uint32_t present = phase_mark(state_phase(state));
-    bool over =
-        state_terminated(state) || phases_between(state_phase(state), phase) > PHASE_MASK / 2;
-    if (!over && reported != present &&
-        sys_cas(&observation->reported, &reported, present, RELEASE, RELAXED))
-        text_print(write_report,
-                   &(struct report){.phaser = p, .phase = phase, .waited_ns = in_all});
-    return NEVER;
+/* The snapshot is not freed, because a thread that has vanished may have been replacing it. */
+static void forget_after_fork(void)
+{
+    latest = (struct latest){0};
+}
+
+void watchdog_start(int64_t limit_ns)
+{
+    watchdog_ns = limit_ns;
+    sys_on_fork(NULL, NULL, forget_after_fork);
 }

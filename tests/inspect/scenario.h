@@ -15,7 +15,7 @@ const char *run_scenario(const char *setting, const char *value, void (*scenario
 int printed(const char *part);
 
 /* What each of the watchdog's reports starts with. */
-#define REPORT "libphaser: watchdog:"
+#define REPORT "libphaser: watchdog: thread "
 
 /* run_scenario() with a watchdog of a few milliseconds. */
 const char *watch(void (*scenario)(void));
