@@ -2,7 +2,7 @@
 #include "inspect/describe.h"
 
 #include "core/lifetime.h"
-#include "inspect/thread_table.h"
+#include "inspect/observation.h"
 #include "shared/slots.h"
 #include "sys/rcu.h"
 

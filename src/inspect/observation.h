@@ -13,6 +13,33 @@ struct observation {
     uint32_t reported;   /* the last phase that was reported */
     int64_t reported_ns; /* when that was */
     uint32_t in_cycle;   /* the last phase that was printed as part of a cycle */
+
+    /* The exit table's. */
+    const phaser_t *root;
+    struct link live;
+    _Atomic uint32_t listed_in; /* the generation of the process that listed it */
 };
+
+/* A thread that arrives at the tree anonymously or waits long on it. Only that thread writes here.
+ */
+struct thread_entry {
+    /* The phase_mark() of its last arrival, or 0 if that deregistered. */
+    _Alignas(CACHE_LINE) _Atomic uint32_t mark;
+    struct party_record *record; /* for statistics */
+
+    /* The watchdog's sum of its waits for one phase. */
+    uint32_t stalled_in;
+    int64_t waited_ns;
+    int64_t counted_until_ns;
+};
+
+/* The entry of the calling thread, which is in a call on the tree. NULL if there is no memory. */
+struct thread_entry *thread_table_own(const phaser_t *root);
+
+/* Calls `function` for each thread whose last arrival was at `phase`. Needs the tree's lock. */
+void thread_table_last_seen_at(const phaser_t *root, uint32_t phase,
+                               void (*function)(int thread_id, void *context), void *context);
+
+void thread_table_free(struct observation *observation);
 
 #endif

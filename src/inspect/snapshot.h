@@ -1,11 +1,11 @@
-/* A list of the threads of this process that are blocked in a phaser, read from the live waiters.
+/* The threads of this process that are blocked in a phaser, and the cycles of waits among them.
  *
  * While the watchdog is on, phasers are retired and not freed. So those in a snapshot can be read
  * until the end of the RCU read section that took it. After that they are only addresses. */
 #ifndef INSPECT_SNAPSHOT_H
 #define INSPECT_SNAPSHOT_H
 
-#include "core/object.h"
+#include "inspect/text.h"
 
 struct blocked {
     int thread_id;
@@ -28,5 +28,16 @@ struct snapshot snapshot_take(void);
 
 /* NULL if that thread was not blocked. */
 const struct blocked *snapshot_find(const struct snapshot *snapshot, int thread_id);
+
+/* A blocked thread needs the absentees of its tree, and each absentee needs its thread. Absentees
+ * are read after every thread was seen blocked, so a cycle is real unless a wait gives up
+ * meanwhile.
+ *
+ * Both calls need the watchdog's lock, and the read section that took the snapshot. They take
+ * linear time, and without memory they find nothing. The first adds lines for a cycle through the
+ * calling thread's wait. The second adds a report for each cycle among the phases that have been
+ * reported, and that were in no cycle yet. */
+void snapshot_describe_own_cycle(struct text *text, const struct snapshot *snapshot);
+void snapshot_report_new_cycles(struct text *text, const struct snapshot *snapshot);
 
 #endif

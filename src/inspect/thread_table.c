@@ -1,14 +1,18 @@
-/* A chain of hash tables, each larger than the last, in which a thread has a window of slots. */
-#include "inspect/thread_table.h"
-
-#include "inspect/statistics.h"
+/* The threads of a tree, so that reports can name anonymous parties. A thread finds its own entry
+ * without a lock. Entries are given out under the tree's lock, and those of threads that have
+ * exited are used again, so memory follows the number of live threads.
+ *
+ * It is a chain of hash tables, each larger than the last, in which an id has a window of entries.
+ * Old tables stay in use, because a thread writes to its entry at every arrival, where neither a
+ * lock nor an RCU read section is cheap enough. */
+#include "inspect/observation.h"
 #include "sys/life.h"
 #include "sys/memory.h"
 
 enum {
-    WINDOW = 8,     /* slots; thread ids are mostly consecutive, so few collide */
+    WINDOW = 8,     /* entries; thread ids are mostly consecutive, so few collide */
     GROWTH = 4,     /* keeps the chain to four tables for some 600 threads */
-    REUSE_FROM = 32 /* slots in the newest table; before that, growing is cheaper than asking */
+    REUSE_FROM = 32 /* entries; a smaller table just grows, which needs no system call */
 };
 
 struct thread_table {
@@ -18,7 +22,7 @@ struct thread_table {
     struct thread_entry entries[]; /* the ids follow them */
 };
 
-/* The entry in the window of `thread_id` that `wanted` accepts, and that slot's id. */
+/* The entry in the window of `thread_id` that `wanted` accepts, and where its id is kept. */
 ALWAYS_INLINE struct thread_entry *
 scan(const phaser_t *root, int thread_id,
      bool (*wanted)(const phaser_t *, int, const struct thread_entry *), _Atomic int **id)
@@ -27,11 +31,11 @@ scan(const phaser_t *root, int thread_id,
     struct thread_table *table = sys_load(&root->observation->threads, ACQUIRE);
     for (; table; table = table->older) {
         for (unsigned step = 0; step < WINDOW; step++) {
-            unsigned slot = ((unsigned)thread_id + step) & (table->size - 1);
-            *id = &table->thread_ids[slot];
+            unsigned index = ((unsigned)thread_id + step) & (table->size - 1);
+            *id = &table->thread_ids[index];
             /* RELAXED: without the lock, a thread accepts only the id that it wrote itself. */
-            if (wanted(root, sys_load(*id, RELAXED), &table->entries[slot]))
-                return &table->entries[slot];
+            if (wanted(root, sys_load(*id, RELAXED), &table->entries[index]))
+                return &table->entries[index];
         }
     }
     return NULL;
@@ -50,9 +54,9 @@ static bool is_free(const phaser_t *root, int thread_id, const struct thread_ent
 }
 
 /* A thread that arrived at this phase or the last may yet be wanted for a report. */
-static bool is_abandoned(const phaser_t *root, int thread_id, const struct thread_entry *entry)
+static bool is_reusable(const phaser_t *root, int thread_id, const struct thread_entry *entry)
 {
-    uint32_t mark = sys_load(&entry->mark, ACQUIRE); /* pairs with its last arrival */
+    uint32_t mark = sys_load(&entry->mark, ACQUIRE); /* pairs with note_arrival() */
     bool recent = mark && phases_between(mark, phase_mark(state_phase(core_state(root)))) <= 1;
     return !recent && sys_thread_has_exited(thread_id);
 }
@@ -71,33 +75,29 @@ static void grow(struct observation *observation, struct thread_table *newest)
     sys_store(&observation->threads, table, RELEASE); /* publishes the table to scan() */
 }
 
-/* Under the lock. */
-static struct thread_entry *admit(phaser_t *root, int thread_id)
+/* Gives a thread an entry. */
+static struct thread_entry *admit(const phaser_t *root, int thread_id)
 {
+    sys_assert(core_is_locked(root));
     struct observation *observation = root->observation;
     struct thread_table *newest = sys_load(&observation->threads, RELAXED);
     _Atomic int *id;
     struct thread_entry *entry = scan(root, thread_id, is_free, &id);
     if (!entry && newest && newest->size >= REUSE_FROM)
-        entry = scan(root, thread_id, is_abandoned, &id);
+        entry = scan(root, thread_id, is_reusable, &id);
     if (!entry) {
         grow(observation, newest);
         entry = scan(root, thread_id, is_free, &id);
     }
     if (!entry)
         return NULL;
-    if (entry->record)
-        records_retire(&observation->statistics->records, entry->record);
-    entry->record = observation->statistics
-                        ? records_open(&observation->statistics->records, NULL, thread_id)
-                        : NULL;
     entry->stalled_in = 0;
     sys_store(&entry->mark, 0, RELAXED);
     sys_store(id, thread_id, RELAXED);
     return entry;
 }
 
-struct thread_entry *thread_table_own(phaser_t *root)
+struct thread_entry *thread_table_own(const phaser_t *root)
 {
     _Atomic int *id;
     struct thread_entry *entry = scan(root, current_thread_id(), is_own, &id);
@@ -112,12 +112,13 @@ struct thread_entry *thread_table_own(phaser_t *root)
 void thread_table_last_seen_at(const phaser_t *root, uint32_t phase,
                                void (*function)(int thread_id, void *context), void *context)
 {
+    sys_assert(core_is_locked(root));
     /* RELAXED: the lock orders the tables and ids, and a report acts on no mark. */
     const struct thread_table *table = sys_load(&root->observation->threads, RELAXED);
     for (; table; table = table->older)
-        for (unsigned slot = 0; slot < table->size; slot++)
-            if (sys_load(&table->entries[slot].mark, RELAXED) == phase_mark(phase))
-                function(sys_load(&table->thread_ids[slot], RELAXED), context);
+        for (unsigned index = 0; index < table->size; index++)
+            if (sys_load(&table->entries[index].mark, RELAXED) == phase_mark(phase))
+                function(sys_load(&table->thread_ids[index], RELAXED), context);
 }
 
 void thread_table_free(struct observation *observation)

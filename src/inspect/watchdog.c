@@ -5,9 +5,9 @@
  * with an older one comes back when that expires, so no lasting deadlock is missed. */
 #include "inspect/watchdog.h"
 
-#include "inspect/cycle.h"
 #include "inspect/describe.h"
-#include "inspect/thread_table.h"
+#include "inspect/observation.h"
+#include "inspect/snapshot.h"
 #include "sys/life.h"
 #include "sys/memory.h"
 #include "sys/rcu.h"
@@ -19,8 +19,6 @@ enum {
 
 /* Some fifty times what a thread adds to the cost of a snapshot and its search. */
 #define REUSE_NS_PER_THREAD (50 * MICROSECOND)
-
-static int64_t watchdog_ns;
 
 static struct latest {
     struct sys_lock lock; /* the watchdog's lock, which comes before any tree's */
@@ -129,8 +127,8 @@ static void look_afresh(struct text *text, struct report *report)
     if (report)
         write_report(report);
     if (report && is_small)
-        cycle_describe_own(text, &latest.snapshot);
-    cycle_report_new(text, &latest.snapshot);
+        snapshot_describe_own_cycle(text, &latest.snapshot);
+    snapshot_report_new_cycles(text, &latest.snapshot);
     sys_rcu_read_unlock(section);
     if (is_small) {
         sys_free(latest.snapshot.threads);
@@ -184,21 +182,20 @@ static int64_t accumulate_wait(phaser_t *root, uint32_t phase, int64_t waited_ns
     return own->waited_ns > waited_ns ? own->waited_ns : waited_ns;
 }
 
-int64_t watchdog_check(phaser_t *p, uint32_t phase, int64_t waited_ns)
+int64_t watchdog_check(const struct event *event, int64_t limit_ns)
 {
-    if (!watchdog_ns)
-        return NEVER;
-    int64_t in_all = accumulate_wait(p->root, phase, waited_ns);
-    if (in_all < watchdog_ns)
-        return time_after(waited_ns, watchdog_ns - in_all);
-    int64_t due_ns = sys_now_ns() - (in_all - watchdog_ns);
+    int64_t in_all = accumulate_wait(event->phaser->root, event->phase, event->time_ns);
+    if (in_all < limit_ns)
+        return time_after(event->time_ns, limit_ns - in_all);
+    int64_t due_ns = sys_now_ns() - (in_all - limit_ns);
     GROWING_TEXT(text);
-    struct report report = {.text = &text, .phaser = p, .phase = phase, .waited_ns = in_all};
+    struct report report = {
+        .text = &text, .phaser = event->phaser, .phase = event->phase, .waited_ns = in_all};
     sys_lock(&latest.lock);
     int64_t again_ns = examine_stall(&report, due_ns);
     sys_unlock(&latest.lock);
     text_print(&text); /* outside the lock, since standard error may block */
-    return time_after(waited_ns, again_ns);
+    return time_after(event->time_ns, again_ns);
 }
 
 /* The snapshot is not freed, because a thread that has vanished may have been replacing it. */
@@ -207,8 +204,7 @@ static void forget_after_fork(void)
     latest = (struct latest){0};
 }
 
-void watchdog_start(int64_t limit_ns)
+void watchdog_start(void)
 {
-    watchdog_ns = limit_ns;
     sys_on_fork(NULL, NULL, forget_after_fork);
 }

@@ -7,9 +7,9 @@
 #include "core/object.h"
 
 /* Once in a process, before any check. */
-void watchdog_start(int64_t limit_ns);
+void watchdog_start(void);
 
-/* Answers EVENT_STALLED. */
-int64_t watchdog_check(phaser_t *p, uint32_t phase, int64_t waited_ns);
+/* Answers EVENT_STALLED, for a watchdog that is set to `limit_ns`. */
+int64_t watchdog_check(const struct event *event, int64_t limit_ns);
 
 #endif

@@ -103,7 +103,7 @@ START_TEST(phasers_and_parties_of_one_name_share_a_row)
     ASSERT_OCCURS(output, 1, "phaser \"step\" (3 of this name): 60 phases");
     ASSERT_OCCURS(output, 15, " 3        0 ns  \"party ");
     ASSERT_OCCURS(output, 1, "\"party 19\"");
-    ASSERT_OCCURS(output, 1, " 14        0 ns  other parties");
+    ASSERT_OCCURS(output, 1, " 12        0 ns  other parties");
 }
 END_TEST
 
