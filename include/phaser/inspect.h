@@ -13,8 +13,8 @@
  * thread id and last phase, and anonymous parties by their number. There is no final newline. The
  * text is for people, and its wording may change.
  *
- * The call is safe while the phaser runs, and inside on_advance. It takes a lock, so it is not for
- * signal handlers.
+ * The call is safe while the phaser runs, and inside on_advance. It never waits for another
+ * process, but it takes a lock within this one, so it is not for signal handlers.
  *
  * Return: the length of the whole text, without its null byte, or PHASER_INVALID. @buffer may be
  * NULL if @size is 0.

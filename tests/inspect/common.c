@@ -70,6 +70,12 @@ void *arrive_and_await_once(void *p)
     return own_id();
 }
 
+void *await_phase_0(void *p)
+{
+    phaser_await(p, 0);
+    return own_id();
+}
+
 void *leave_once(void *p)
 {
     phaser_arrive_and_deregister(p);

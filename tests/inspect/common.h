@@ -28,6 +28,7 @@ int occurrences(const char *text, const char *part);
 void *next_once(void *party);
 void *arrive_once(void *p);
 void *arrive_and_await_once(void *p);
+void *await_phase_0(void *p);
 void *leave_once(void *p);
 int id_of(pthread_t thread);
 

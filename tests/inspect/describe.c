@@ -116,6 +116,73 @@ START_TEST(only_parties_that_hold_up_the_phase_are_absent)
 }
 END_TEST
 
+START_TEST(a_reopened_child_lists_only_its_new_party)
+{
+    phaser_t *root = make("root", 1, NULL);
+    phaser_t *child = make("child", 2, root);
+    phaser_bulk_arrive(child, 2);
+    ASSERT_OCCURS(description_of(root), 0, "child");
+    phaser_register(child);
+    const char *text = description_of(child);
+    ASSERT_OCCURS(text, 1,
+                  "\"child\" [phase = 0 parties = 3 arrived = 2] under phaser \"root\" "
+                  "[phase = 0 parties = 2 arrived = 0]");
+    ASSERT_OCCURS(text, 1, "not arrived: 1 anonymous party of phaser \"child\"");
+    ASSERT_OCCURS(text, 2, "\n");
+    phaser_destroy(child);
+    phaser_destroy(root);
+}
+END_TEST
+
+START_TEST(the_parties_of_a_destroyed_child_are_named_before_and_after_the_end)
+{
+    phaser_t *root = make("root", 1, NULL);
+    phaser_t *child = make("child", 0, root);
+    join_as(child, PHASER_SIGNAL_WAIT, "orphan");
+    phaser_destroy(child);
+    ASSERT_OCCURS(description_of(root), 1, "not arrived: \"orphan\" of phaser \"child\"");
+    ck_assert_int_lt(phaser_arrive_and_await(root), 0);
+    ASSERT_OCCURS(description_of(root), 1, "terminated: a phaser was destroyed with parties");
+    ASSERT_OCCURS(description_of(root), 1, "not arrived: \"orphan\" of phaser \"child\"");
+    phaser_destroy(root);
+}
+END_TEST
+
+static struct {
+    phaser_t *phaser;
+    pthread_t registrar;
+    char text[256];
+} reserving;
+
+static void *register_once(void *p)
+{
+    phaser_register(p);
+    return NULL;
+}
+
+static bool describe_a_reservation(int phase, int parties, void *context)
+{
+    (void)phase, (void)parties, (void)context;
+    reserving.registrar = start_thread(register_once, reserving.phaser);
+    do
+        phaser_describe(reserving.phaser, reserving.text, sizeof reserving.text);
+    while (sched_yield() == 0 && !strstr(reserving.text, "parties = 2"));
+    return false;
+}
+
+START_TEST(a_registration_during_an_advance_is_absent_only_from_the_next_phase)
+{
+    phaser_options_t options = {.on_advance = describe_a_reservation};
+    ck_assert_int_eq(phaser_create(&reserving.phaser, 0, &options), 0);
+    phaser_next(join_as(reserving.phaser, PHASER_SIGNAL_WAIT, "first"));
+    join_thread(reserving.registrar);
+    ASSERT_OCCURS(reserving.text, 1, "] advancing");
+    ASSERT_OCCURS(reserving.text, 0, "not arrived");
+    ASSERT_OCCURS(description_of(reserving.phaser), 1, "not arrived: 1 anonymous party");
+    phaser_destroy(reserving.phaser);
+}
+END_TEST
+
 static void ignore(int result, void *context)
 {
     (void)result, (void)context;
@@ -253,6 +320,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, termination_comes_with_its_reason);
     tcase_add_test(tests, absentees_are_named_through_the_whole_tree);
     tcase_add_test(tests, only_parties_that_hold_up_the_phase_are_absent);
+    tcase_add_test(tests, a_reopened_child_lists_only_its_new_party);
+    tcase_add_test(tests, the_parties_of_a_destroyed_child_are_named_before_and_after_the_end);
+    tcase_add_test(tests, a_registration_during_an_advance_is_absent_only_from_the_next_phase);
     tcase_add_test(tests, pending_notices_are_counted);
     tcase_add_test(tests, a_name_stays_text);
     tcase_add_test(tests, a_very_deep_tree_needs_no_deep_stack);

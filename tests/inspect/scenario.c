@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_OUTPUT = 1 << 16, NOTES_SIZE = 4096 };
+enum { MOST_OUTPUT = 1 << 20, NOTES_SIZE = 4096 };
 
 atomic_int *notes;
 
