@@ -10,8 +10,11 @@
 
 enum { THREADS = 400, LOOP = 10 /* the threads of the ring that a chain leads into */ };
 
+/* Blocked beforehand, so that every report sees many threads however slowly the others start. */
+enum { CROWD = 65 };
+
 /* Far below what it takes for every report to look at every thread, or to list them. */
-enum { MOST_LOCKS_PER_THREAD = 300, MOST_BYTES_PER_THREAD = 700 };
+enum { MOST_LOCKS_PER_THREAD = 300, MOST_BYTES_PER_THREAD = 2000 };
 
 static atomic_int locks;
 
@@ -36,7 +39,7 @@ enum shape { CHAIN, RING, CHAIN_INTO_RING, PAIRS, ANONYMOUS_BARRIERS, SHAPES };
 
 static struct {
     enum shape shape;
-    phaser_t *phasers[THREADS + 1];
+    phaser_t *phasers[THREADS + 1 + CROWD];
     pthread_barrier_t ready;
 } stalled;
 
@@ -70,9 +73,20 @@ static void *owe_and_wait(void *own)
     return NULL;
 }
 
+static void gather_crowd(phaser_t **phasers, pthread_t *threads)
+{
+    for (int i = 0; i < CROWD; i++) {
+        phasers[i] = make("crowd", 0, NULL);
+        join_as(phasers[i], PHASER_SIGNAL_WAIT, "never");
+        threads[i] = start_thread(await_phase_0, phasers[i]);
+    }
+    WAIT_UNTIL(printed(REPORT) == CROWD);
+}
+
 static void stall_them_all(void)
 {
-    static pthread_t threads[THREADS];
+    static pthread_t threads[THREADS + CROWD];
+    gather_crowd(&stalled.phasers[THREADS + 1], &threads[THREADS]);
     pthread_barrier_init(&stalled.ready, NULL, THREADS + 1);
     for (int i = 0; i <= THREADS; i++)
         stalled.phasers[i] = make(NULL, stalled.shape == ANONYMOUS_BARRIERS || i == THREADS, NULL);
@@ -81,20 +95,20 @@ static void stall_them_all(void)
     pthread_barrier_wait(&stalled.ready);
     locks = 0;
     int awaited = stalled.shape == CHAIN_INTO_RING ? THREADS - 1 : THREADS;
-    WAIT_UNTIL(printed(REPORT) == awaited && printed(" needs ") >= threads_in_cycles());
+    WAIT_UNTIL(printed(REPORT) == CROWD + awaited && printed(" needs ") >= threads_in_cycles());
     notes[0] = locks;
-    for (int i = 0; i <= THREADS; i++)
+    for (int i = 0; i <= THREADS + CROWD; i++)
         phaser_terminate(stalled.phasers[i]);
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < THREADS + CROWD; i++)
         join_thread(threads[i]);
-    for (int i = 0; i <= THREADS; i++)
+    for (int i = 0; i <= THREADS + CROWD; i++)
         phaser_destroy(stalled.phasers[i]);
 }
 
 START_TEST(work_and_output_for_each_thread_do_not_grow_and_each_cycle_is_named_once)
 {
     stalled.shape = (enum shape)_i;
-    const char *output = run_scenario("PHASER_WATCHDOG", "50ms", stall_them_all);
+    const char *output = run_scenario("PHASER_WATCHDOG", "20ms", stall_them_all);
     ck_assert_int_lt(notes[0] / THREADS, MOST_LOCKS_PER_THREAD);
     ck_assert_uint_lt(strlen(output) / THREADS, MOST_BYTES_PER_THREAD);
     ASSERT_OCCURS(output, threads_in_cycles(), " needs ");
