@@ -200,7 +200,7 @@ void describe_absentee(struct text *text, const struct absentee *absentee)
         text_add(text, ", last phase %u", absentee->phase);
 }
 
-size_t count_notices(const phaser_t *root)
+size_t pending_notices(const phaser_t *root)
 {
     if (!node_stack_has_nodes(&root->stacks[0]) && !node_stack_has_nodes(&root->stacks[1]))
         return 0;
@@ -234,6 +234,6 @@ int phaser_describe(const phaser_t *p, char *buffer, size_t size)
     if (root->party_state || !list_empty(&root->children) || root->observation)
         absent_for_each(root, phase, add_absentee, &text);
     core_unlock(root);
-    describe_notices(&text, count_notices(root));
+    describe_notices(&text, pending_notices(root));
     return text.length < INT_MAX ? (int)text.length : INT_MAX;
 }

@@ -36,7 +36,7 @@ uint32_t describe_phaser(struct text *text, const phaser_t *p);
 void describe_absentee(struct text *text, const struct absentee *absentee);
 
 /* The caller is in no RCU read section. */
-size_t count_notices(const phaser_t *root);
+size_t pending_notices(const phaser_t *root);
 
 /* Adds nothing if there are none. */
 void describe_notices(struct text *text, size_t notices);

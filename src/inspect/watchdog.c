@@ -153,7 +153,7 @@ static int64_t examine_stall(struct report *report, int64_t due_ns)
     if (is_first) {
         observation->reported = phase_mark(present);
         observation->reported_ns = now;
-        report->notices = count_notices(report->phaser->root);
+        report->notices = pending_notices(report->phaser->root);
     } else if (latest.taken_ns > due_ns && latest.taken_ns > observation->reported_ns) {
         return NEVER; /* that search has covered this wait */
     }

@@ -8,7 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { THREADS = 400, LOOP = 10 /* the threads of the ring that a chain leads into */ };
+#ifdef __SANITIZE_THREAD__
+enum { THREADS = 60 }; /* they are slow to start there */
+#else
+enum { THREADS = 400 };
+#endif
+
+enum { LOOP = 10 }; /* the threads of the ring that a chain leads into */
 
 /* Blocked beforehand, so that every report sees many threads however slowly the others start. */
 enum { CROWD = 65 };

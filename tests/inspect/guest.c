@@ -8,6 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#define SMALLEST_STACK ((size_t)256 << 10) /* its own search for leaks runs inside exit() */
+#else
+#define SMALLEST_STACK ((size_t)PTHREAD_STACK_MIN)
+#endif
+
 enum { PARTIES = 120 }; /* enough for a report to outgrow its first buffer */
 
 static void ignore(int result, void *context)
@@ -45,7 +51,7 @@ static void inspect_on_the_smallest_stack(void)
     setenv("PHASER_STATS", "1", 1);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN), 0);
+    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, SMALLEST_STACK), 0);
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, &attributes, inspect_and_exit, NULL), 0);
     join_thread(thread);
