@@ -43,6 +43,7 @@ static void *inspect_and_exit(void *unused)
     notes[0] = occurrences(description_of(p), "\"party 0\"");
     notes[1] = phaser_statistics(p, &stats) == 0 && stats.phases == 1;
     notes[2] = phaser_party_statistics(p, rows, PARTIES);
+    phaser_destroy(p);
     exit(EXIT_SUCCESS);
 }
 
