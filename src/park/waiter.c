@@ -156,8 +156,7 @@ void waiters_for_each(uint64_t groups,
 {
     for (uint32_t size = size_of_pool(); groups; groups &= groups - 1) {
         for (uint32_t index = (uint32_t)__builtin_ctzll(groups); index < size; index += GROUPS) {
-            /* Pairs with the end of a call, which is then done with its phaser, and with the start
-             * of one, which has seen its phaser whole. */
+            /* Pairs with the end of a call, which is then done with its phaser. */
             struct callers *inside = sys_load(&waiter_at(index)->inside, ACQUIRE);
             if (inside && !function(waiter_at(index), inside, context))
                 return;

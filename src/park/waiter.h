@@ -58,11 +58,11 @@ extern SYS_THREAD_LOCAL struct thread_cache thread_cache;
 /* For calls that are inside no phaser, or no longer. */
 extern struct callers inside_nothing;
 
-/* Takes a free waiter. Pairs with waiter_release(), and publishes the phaser to reports. */
+/* Takes a free waiter. Pairs with waiter_release(), whose RELEASE the CAS also passes on. */
 ALWAYS_INLINE bool waiter_try_claim(struct waiter *waiter, struct callers *callers)
 {
     struct callers *none = NULL;
-    return waiter && sys_cas(&waiter->inside, &none, callers, ACQ_REL, RELAXED);
+    return waiter && sys_cas(&waiter->inside, &none, callers, ACQUIRE, RELAXED);
 }
 
 /* Searches or grows the pool. Without memory it gives `spare`. */
@@ -122,7 +122,7 @@ static inline bool waiter_still_has_thread(const struct waiter *waiter, int thre
     return sys_cas((_Atomic int *)&waiter->thread_id, &thread_id, thread_id, RELAXED, RELAXED);
 }
 
-/* RELEASE: whoever sees this also sees the hazard pointer that it is about. */
+/* RELEASE: whoever sees this also sees the hazard pointer that it is about, and that phaser. */
 static inline void waiter_block_on(struct waiter *waiter, uint32_t what)
 {
     sys_store(&waiter->blocked_on, what, RELEASE);
@@ -134,8 +134,8 @@ uint32_t waiter_blocked_on(const struct waiter *waiter, const struct callers *in
 /* The kernel's id of the calling thread, without a system call. */
 int current_thread_id(void);
 
-/* Calls `function` for each call in progress in `groups`, until it returns false. `inside` may be
- * freed at any time, unless the caller is its destroyer or RCU protects it. */
+/* Calls `function` for each call in progress in `groups`, until it returns false. Only its
+ * destroyer may read `inside`, or one who has RCU protect it and finds the waiter blocked there. */
 void waiters_for_each(uint64_t groups,
                       bool (*function)(const struct waiter *waiter, struct callers *inside,
                                        void *context),

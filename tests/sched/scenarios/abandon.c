@@ -34,7 +34,7 @@ static void expect_abandoned(void)
     team_destroy();
 }
 
-SCENARIO(abandon_ends_the_wait_of_a_sleeper, 1)
+SCENARIO(abandon_ends_the_wait_of_a_sleeper, 2)
 {
     phaser_cancel_t *token = NULL;
     if (any_of(2))

@@ -100,7 +100,7 @@ static void meet_and_elect(int member)
     }
 }
 
-SCENARIO(barrier_runs_the_callback_alone_and_once, 0)
+SCENARIO(barrier_runs_the_callback_alone_and_once, 1)
 {
     phaser_options_t options = PASSIVE;
     options.on_advance = count_advance;

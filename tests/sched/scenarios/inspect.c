@@ -70,6 +70,33 @@ SCENARIO(inspect_statistics_admit_anonymous_threads, 1)
     team_destroy();
 }
 
+static void watch_first_round(int unused)
+{
+    (void)unused;
+    always(round_of(phaser_await(team.root, phase_of(0))) > 0);
+}
+
+static void arrive_in(int round)
+{
+    always(phaser_arrive(team.root) == phase_of(round));
+}
+
+/* A slow watcher looks for the last to arrive in round 0, and finds a newcomer's record. */
+SCENARIO(inspect_statistics_charge_a_wait_that_ends_two_phases_late, 1)
+{
+    phaser_options_t options = PASSIVE;
+    options.statistics = true;
+    team_create(1, FLAT, options);
+    spawn(watch_first_round, 0, 1);
+    arrive_in(0);
+    arrive_in(1);
+    spawn(arrive_in, 2, 2);
+    join_all();
+    phaser_stats_t stats;
+    always(phaser_statistics(team.root, &stats) == 0 && stats.phases == 3);
+    team_destroy();
+}
+
 static void set_watchdog(void)
 {
     machine.setting[0] = "PHASER_WATCHDOG";

@@ -181,7 +181,7 @@ static void join_late_and_sum(int member)
 }
 
 /* The newcomer may find the child open, combining, closed, or closed at each level above. */
-SCENARIO(reduce_counts_a_party_that_reopens_a_child, 1)
+SCENARIO(reduce_counts_a_party_that_reopens_a_child, 2)
 {
     team_create_empty(3, TIERED, PASSIVE);
     if (any_of(2))
