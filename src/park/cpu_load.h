@@ -14,10 +14,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    LOAD_CPUS = 512, /* higher CPUs share records; a power of two */
-    LOAD_LANES = 11  /* trees tallied at once: what fits in a record */
-};
+#ifndef LOAD_CPUS     /* the schedule explorer sets a small one */
+#define LOAD_CPUS 512 /* higher CPUs share records; a power of two */
+#endif
+
+enum { LOAD_LANES = 11 /* trees tallied at once: what fits in a record */ };
 
 enum cpu_load {
     LOAD_UNKNOWN, /* the CPU had no arrivals in the phase before */
