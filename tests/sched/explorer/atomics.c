@@ -103,6 +103,7 @@ static void write_after(struct history **latest, const struct operation *operati
     memory_order order = operation->order;
     struct history *write = add_write(latest, *latest, machine_apply(operation));
     observe(write, order);
+    fate_note_write(operation->address);
     if (operation->action != STORE)
         write->released = write->older->released; /* continues the release sequence */
     if (order != RELAXED && order != ACQUIRE)

@@ -44,18 +44,19 @@ static unsigned follow_path(enum choice kind, unsigned options)
     if (search.position == MOST_CHOICES)
         fail(NULL, "livelock: %d choices were not enough", MOST_CHOICES);
     struct decision *decision = &path[search.position++];
+    bool is_free = kind == FREE || kind == FATE;
     if (search.position > search.given)
         *decision =
-            (struct decision){0, kind == FREE || search.deviations < search.bound ? options : 1};
+            (struct decision){0, is_free || search.deviations < search.bound ? options : 1};
     if (decision->answer >= options)
         fail(NULL, "the choices do not fit: this is not the build that made them");
-    search.deviations += kind != FREE && decision->answer > 0;
+    search.deviations += !is_free && decision->answer > 0;
     return decision->answer;
 }
 
 unsigned choose(enum choice kind, unsigned options)
 {
-    if (options < 2)
+    if (options < 2 || execution.is_calm)
         return 0;
     if (mode != RANDOM)
         return follow_path(kind, options);
@@ -80,7 +81,7 @@ static struct thread *choose_by_priority(struct thread **threads, unsigned count
 
 struct thread *choose_thread(enum choice kind, struct thread **threads, unsigned count)
 {
-    if (mode == RANDOM && dice.by_priority)
+    if (mode == RANDOM && dice.by_priority && !execution.is_calm)
         return choose_by_priority(threads, count);
     return threads[choose(kind, count)];
 }
@@ -111,6 +112,7 @@ void choices_start_random(uint64_t seed)
     dice.rarity[SWITCH] = (dice.by_priority ? 8U : 2U) << roll(4);
     dice.rarity[STALE_READ] = 2U << roll(4);
     dice.rarity[STRAY_WAKE] = 32U << 2 * roll(4);
+    dice.rarity[FATE] = 8U << seed % 4;
     dice.lowest = 0;
     for (int i = 0; i < THREADS; i++)
         dice.priority[i] = roll(1U << 16);

@@ -14,6 +14,7 @@ enum { THREADS = 5 }; /* the scenario's own, and four more */
 
 enum choice {
     FREE,   /* no answer is special */
+    FATE,   /* 1 is a death or a stop: as free, but rare in a random execution */
     SWITCH, /* in these, any answer but 0 is a deviation, which counts against the bound */
     STALE_READ,
     STRAY_WAKE
@@ -39,6 +40,7 @@ extern struct execution {
     /* The current thread is repeating a round of a spin and has learned nothing. Stopping it here
      * would give the same executions as stopping it in the first round. */
     bool repeating;
+    bool is_calm;                   /* see explore_choices() */
     uint32_t napped_until[THREADS]; /* the step at which each thread's last nap ended */
 } execution;
 
@@ -46,6 +48,23 @@ void execute(const struct scenario *scenario);
 
 /* A place where another thread may run. */
 void schedule_point(void);
+
+/* fate.c */
+
+void fate_reset(void);
+
+/* A place where the current process may die or stop. */
+void fate_offer(void);
+
+/* Other processes may be able to tell the next such place from the last. */
+void fate_note_progress(void);
+void fate_note_write(const void *address);
+
+/* Whether a process has died or stopped, so that the others have a right to their timers. */
+bool fate_has_struck(void);
+
+/* Nothing could run for this long. */
+void fate_note_idle(int64_t ns);
 
 /* races.c */
 

@@ -58,8 +58,17 @@ static void check(const struct cell *cell, unsigned bytes, const char *verb, boo
     }
 }
 
+/* Gives each process's copy of a library variable an address of its own. */
+static uintptr_t tell_copies_apart(uintptr_t address)
+{
+    const uintptr_t stride = (UINT64_C(1) << 48) + (1 << 16);
+    bool is_copied = address >= (uintptr_t)machine_library_data && address < (uintptr_t)machine_program_data;
+    return is_copied ? address + machine.current->process->index * stride : address;
+}
+
 static struct cell *touch(uintptr_t address, size_t size, bool write, const void *code)
 {
+    address = tell_copies_apart(address);
     unsigned self = machine.current->id;
     uint8_t bytes = (uint8_t)(((1U << size) - 1) << address % GRANULE);
     struct cell *cell = find(address / GRANULE);
@@ -82,6 +91,8 @@ static struct cell *touch(uintptr_t address, size_t size, bool write, const void
 void driver_plain(const void *address, size_t size, bool write, const void *code)
 {
     heap_check_access(address, size, code);
+    if (write)
+        fate_note_write(address);
     for (uintptr_t at = (uintptr_t)address, end = at + size, next; at < end; at = next) {
         next = (at / GRANULE + 1) * GRANULE;
         touch(at, (next < end ? next : end) - at, write, code);

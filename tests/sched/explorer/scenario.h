@@ -38,8 +38,35 @@ void join_all(void);
 void event_set(_Atomic uint32_t *event);
 void event_await(_Atomic uint32_t *event);
 
+/* Starts a process with one thread. Only the scenario's variables and files are common to all. */
+struct process *spawn_process(void (*function)(int argument), int argument, unsigned cpu);
+
+/* From now on the caller's process may die, or be stopped once, before any of its atomic operations
+ * and system calls. That is no deviation. */
+void may_die(void);
+void may_stop(void);
+
+/* Ends the caller's process at once. */
+_Noreturn void die(void);
+
+/* Has the death of the caller's process set an event. */
+void set_at_death(_Atomic uint32_t *event);
+
+/* Lets it run if it has been stopped, and keeps it from being stopped later. */
+void continue_process(struct process *process);
+
+/* These order no memory. */
+bool has_died(const struct process *process);
+bool is_stopped(const struct process *process);
+
+/* How long all threads have slept since the last death or stop. */
+int64_t idle_time_ns(void);
+
+/* While it is off, every choice gets its first answer. For setting up and clearing up. */
+void explore_choices(bool on);
+
 /* Lets the calling thread's timed sleeps end when nothing else can run. For any other thread, to
- * need a timer is a lost wake-up. */
+ * need a timer is a lost wake-up, until some process has died or stopped. */
 void rely_on_timers(void);
 
 /* Has every yield lose a time slice, as it would to a busy process. */

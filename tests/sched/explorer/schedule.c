@@ -24,13 +24,14 @@ static struct {
     unsigned pauses, yields;
 } run;
 
-/* Lists the threads with `status`, in turn from the one `skip` places after the current. */
+/* Lists the threads with `status`, in turn from the one `skip` places after the current. It leaves
+ * out those of stopped processes. */
 static unsigned gather(struct thread **threads, enum status status, unsigned skip)
 {
     unsigned count = 0;
     for (unsigned i = 0, id = machine.current->id + skip; i < machine.thread_count; i++, id++) {
         id = id < machine.thread_count ? id : 0;
-        if (machine_threads[id].status == status)
+        if (machine_threads[id].status == status && !machine_threads[id].process->is_stopped)
             threads[count++] = &machine_threads[id];
     }
     return count;
@@ -39,9 +40,11 @@ static unsigned gather(struct thread **threads, enum status status, unsigned ski
 static void resume(struct thread *next)
 {
     bool repeating = execution.repeating;
-    if (next != machine.current)
-        execution.repeating = false;
+    if (next == machine.current)
+        return;
+    execution.repeating = false;
     machine_switch(next);
+    fate_note_progress();
     execution.repeating = repeating;
 }
 
@@ -49,7 +52,7 @@ static void end_sleep(struct thread *sleeper, bool timed_out)
 {
     if (timed_out && run.now_ns < sleeper->deadline_ns)
         run.now_ns = sleeper->deadline_ns;
-    if (!sleeper->waits_for)
+    if (!sleeper->waits_for || (timed_out && sleeper->is_shared))
         execution.napped_until[sleeper->id] = execution.step;
     sleeper->status = RUNNABLE;
     trace(NULL, "thread %u %s", sleeper->id, timed_out ? "times out" : "wakes for no reason");
@@ -79,6 +82,7 @@ static void offer_switch(bool hand_over)
 void schedule_point(void)
 {
     offer_switch(false);
+    fate_offer();
 }
 
 /* Nothing can run. Returns the sleeper whose timer rightly ends that, or NULL if all have ended. */
@@ -89,12 +93,14 @@ static struct thread *await_timer(void)
     unsigned sleepers = gather(threads, ASLEEP, 0);
     for (unsigned i = 0; i < sleepers; i++) {
         struct thread *t = threads[i];
-        if (t->waits_for && machine_peek(t->waits_for, sizeof t->expected) != t->expected)
+        if (t->waits_for && !fate_has_struck() && machine_peek(t->waits_for, sizeof t->expected) != t->expected)
             fail(NULL, "lost wake-up: thread %u sleeps on a word that has changed", t->id);
-        bool may_time_out = !t->waits_for || run.relies_on_timers[t->id];
+        bool may_time_out = !t->waits_for || run.relies_on_timers[t->id] || fate_has_struck();
         if (may_time_out && t->deadline_ns < (first ? first->deadline_ns : NEVER))
             first = t;
     }
+    if (first && first->deadline_ns > run.now_ns)
+        fate_note_idle(first->deadline_ns - run.now_ns);
     if (first)
         end_sleep(first, true);
     else if (sleepers > 0)
@@ -121,6 +127,7 @@ void driver_call(const char *name, const void *address, const void *code)
     if (execution.repeating)
         return;
     schedule_point();
+    fate_note_progress();
     trace(code, "%s %p", name, address);
 }
 
@@ -172,6 +179,7 @@ void execute(const struct scenario *scenario)
     clocks[0] = (struct clock){.of = {execution.step}};
     atomics_reset();
     heap_reset();
+    fate_reset();
     machine_run(run_scenario);
     heap_check_leaks();
 }
@@ -191,6 +199,17 @@ void spawn(void (*function)(int argument), int argument, unsigned cpu)
     clocks[id] = clocks[machine.current->id];
     clocks[id].of[id] = ++execution.step;
     clock_tick();
+}
+
+struct process *spawn_process(void (*function)(int argument), int argument, unsigned cpu)
+{
+    spawn(function, argument, cpu);
+    return machine_threads[machine.thread_count - 1].process = machine_add_process();
+}
+
+void explore_choices(bool on)
+{
+    execution.is_calm = !on;
 }
 
 void join_all(void)

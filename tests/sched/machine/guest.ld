@@ -2,7 +2,7 @@
 SECTIONS {
   .guest : ALIGN(128) {
     machine_library_data = .;
-    */machine_library.dir/*(.data .data.rel .data.rel.local .bss COMMON)
+    *_library.dir/*(.data .data.rel .data.rel.local .bss COMMON)
     . = ALIGN(128);
     machine_program_data = .;
     *_guest.dir/*(.data .data.rel .data.rel.local .bss COMMON)

@@ -12,7 +12,7 @@
 
 enum { FIRST_THREAD_ID = 1000 };
 
-static uint32_t on_word(enum action action, void *word, uint32_t operand, memory_order order)
+uint32_t machine_on_word(enum action action, void *word, uint32_t operand, memory_order order)
 {
     return (uint32_t)driver_atomic(&(struct operation){
         .action = action, .address = word, .size = 4, .order = order, .operand = operand});
@@ -21,7 +21,6 @@ static uint32_t on_word(enum action action, void *word, uint32_t operand, memory
 void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, int64_t deadline_ns,
                     bool shared)
 {
-    (void)shared;
     driver_call("futex wait", word, CALLER);
     driver_plain(word, sizeof *word, false, CALLER);
     if (machine_peek(word, sizeof *word) != expected)
@@ -31,6 +30,7 @@ void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, 
     self->waits_for = word;
     self->expected = expected;
     self->groups = groups;
+    self->is_shared = shared;
     self->deadline_ns = deadline_ns;
     machine.sleeps++;
     driver_stopped();
@@ -53,10 +53,10 @@ void sys_nap(int64_t deadline_ns)
 
 void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
 {
-    (void)shared;
     driver_call("futex wake", word, CALLER);
     for (struct thread *t = machine_threads; t < machine_threads + machine.thread_count; t++) {
-        if (t->status == ASLEEP && t->waits_for == word && (t->groups & groups)) {
+        bool in_reach = t->is_shared == shared && (shared || t->process == machine.current->process);
+        if (t->status == ASLEEP && t->waits_for == word && (t->groups & groups) && in_reach) {
             t->status = RUNNABLE;
             machine.relayed += t->groups == groups;
             driver_woken(t);
@@ -66,13 +66,13 @@ void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
 
 static void take(void *word)
 {
-    while (on_word(OR, word, 1, ACQUIRE))
+    while (machine_on_word(OR, word, 1, ACQUIRE))
         machine_block(word);
 }
 
 static void give(void *word)
 {
-    on_word(STORE, word, 0, RELEASE);
+    machine_on_word(STORE, word, 0, RELEASE);
     machine_unblock(word);
 }
 
@@ -100,12 +100,12 @@ void sys_once(struct sys_once *once, void (*function)(void))
 {
     enum { STARTED = 1, DONE = 2 };
     if (machine_peek(once, 4) == 0) {
-        on_word(STORE, once, STARTED, RELAXED);
+        machine_on_word(STORE, once, STARTED, RELAXED);
         function();
-        on_word(STORE, once, DONE, RELEASE);
+        machine_on_word(STORE, once, DONE, RELEASE);
         machine_unblock(once);
     }
-    while (on_word(LOAD, once, 0, ACQUIRE) != DONE)
+    while (machine_on_word(LOAD, once, 0, ACQUIRE) != DONE)
         machine_block(once);
 }
 
@@ -113,7 +113,7 @@ bool sys_rcu_read_lock(void)
 {
     driver_call("RCU read lock", NULL, CALLER);
     machine.current->read_depth++;
-    on_word(LOAD, &machine.grace[0], 0, ACQUIRE);
+    machine_on_word(LOAD, &machine.current->process->grace[0], 0, ACQUIRE);
     return true;
 }
 
@@ -121,7 +121,7 @@ void sys_rcu_read_unlock(bool token)
 {
     (void)token;
     struct thread *self = machine.current;
-    on_word(ADD, &machine.grace[1], 1, RELEASE);
+    machine_on_word(ADD, &machine.current->process->grace[1], 1, RELEASE);
     if (--self->read_depth == 0) {
         self->sections_done++;
         machine_unblock(&self->sections_done);
@@ -132,15 +132,15 @@ bool sys_rcu_synchronize(void)
 {
     driver_call("RCU grace period", NULL, CALLER);
     machine.grace_periods++;
-    on_word(ADD, &machine.grace[0], 1, RELEASE);
+    machine_on_word(ADD, &machine.current->process->grace[0], 1, RELEASE);
     unsigned needed[MACHINE_THREADS];
     unsigned count = machine.thread_count;
     for (unsigned i = 0; i < count; i++)
         needed[i] = machine_threads[i].sections_done + (machine_threads[i].read_depth > 0);
     for (unsigned i = 0; i < count; i++)
-        while (machine_threads[i].sections_done < needed[i])
+        while (machine_threads[i].process == machine.current->process && machine_threads[i].sections_done < needed[i])
             machine_block(&machine_threads[i].sections_done);
-    on_word(LOAD, &machine.grace[1], 0, ACQUIRE);
+    machine_on_word(LOAD, &machine.current->process->grace[1], 0, ACQUIRE);
     return true;
 }
 
@@ -171,11 +171,6 @@ int sys_thread_id(void)
 bool sys_thread_has_exited(int thread_id)
 {
     return machine_threads[thread_id - FIRST_THREAD_ID].status == FINISHED;
-}
-
-int sys_own_process_id(void)
-{
-    return FIRST_THREAD_ID;
 }
 
 void sys_on_process_exit(void (*function)(void))

@@ -2,10 +2,11 @@
  *
  * Those files are compiled with -fsanitize=thread, so each atomic and plain access calls hooks.c.
  * The functions of src/sys/ are replaced at link time. This redirects what is left: the inline
- * parts of src/sys/, and the string functions that the compiler does not instrument. */
+ * parts of src/sys/, errno, and the string functions that the compiler does not instrument. */
 #ifndef MACHINE_SEAM_H
 #define MACHINE_SEAM_H
 
+#include <errno.h>
 #include <string.h>
 
 #define sys_cpu_current real_cpu_current
@@ -25,6 +26,10 @@ void sys_cpu_relax(void);
 #define SYS_THREAD_LOCAL __attribute__((section("machine_locals")))
 #define sys_local(variable) ((__typeof__(&(variable)))machine_local(&(variable)))
 __attribute__((const)) void *machine_local(const void *variable);
+
+#undef errno
+#define errno (*machine_errno())
+__attribute__((const)) int *machine_errno(void);
 
 void *machine_memcpy(void *to, const void *from, size_t size);
 void *machine_memset(void *to, int byte, size_t size);

@@ -3,7 +3,6 @@
 #include "machine/machine.h"
 
 #include <setjmp.h>
-#include <stdlib.h>
 #include <ucontext.h>
 
 enum { STACK_BYTES = 256 * 1024, LOCALS_ALIGNMENT = 128 };
@@ -16,8 +15,9 @@ struct thread machine_threads[MACHINE_THREADS];
 
 static struct fiber {
     _Alignas(LOCALS_ALIGNMENT) char stack[STACK_BYTES];
-    jmp_buf place;
-    bool started;
+    jmp_buf start, place;
+    bool is_made;
+    bool has_run; /* in this run; the last may have left it anywhere */
 } fibers[MACHINE_THREADS];
 
 static jmp_buf host;
@@ -27,18 +27,23 @@ void *machine_local(const void *variable)
     return machine.current->locals + ((const char *)variable - __start_machine_locals);
 }
 
+int *machine_errno(void)
+{
+    return &machine.current->error_number;
+}
+
 static void serve(void)
 {
-    for (;;) {
-        struct thread *self = machine.current;
-        self->locals =
-            sys_alloc((size_t)(__stop_machine_locals - __start_machine_locals), LOCALS_ALIGNMENT);
-        self->function(self->argument);
-        sys_free(self->locals);
-        self->status = FINISHED;
-        machine_unblock(self);
-        driver_stopped();
-    }
+    _setjmp(fibers[machine.current->id].start);
+    struct thread *self = machine.current;
+    self->locals =
+        sys_alloc((size_t)(__stop_machine_locals - __start_machine_locals), LOCALS_ALIGNMENT);
+    self->function(self->argument);
+    sys_free(self->locals);
+    self->status = FINISHED;
+    machine_unblock(self);
+    driver_stopped();
+    __builtin_trap(); /* a finished thread is never chosen; this also keeps the frame for `start` */
 }
 
 static void enter(struct thread *thread)
@@ -46,9 +51,13 @@ static void enter(struct thread *thread)
     static ucontext_t context;
     struct fiber *fiber = &fibers[thread->id];
     machine.current = thread;
-    if (fiber->started)
+    machine_enter_process(thread->process);
+    if (fiber->has_run)
         _longjmp(fiber->place, 1);
-    fiber->started = true;
+    fiber->has_run = true;
+    if (fiber->is_made)
+        _longjmp(fiber->start, 1);
+    fiber->is_made = true;
     getcontext(&context);
     context.uc_stack = (stack_t){.ss_sp = fiber->stack, .ss_size = sizeof fiber->stack};
     makecontext(&context, serve, 0);
@@ -71,25 +80,14 @@ struct thread *machine_spawn(void (*function)(int argument), int argument, unsig
     struct thread *thread = &machine_threads[machine.thread_count];
     *thread = (struct thread){
         .id = machine.thread_count++, .cpu = cpu, .function = function, .argument = argument};
+    thread->process = machine.current ? machine.current->process : machine_reset_processes();
+    fibers[thread->id].has_run = false;
     return thread;
-}
-
-static void reset_variables(void)
-{
-    static char *initial;
-    size_t size = (size_t)(machine_data_end - machine_library_data);
-    if (!initial) {
-        initial = malloc(size);
-        if (!initial)
-            abort();
-        memcpy(initial, machine_library_data, size);
-    }
-    memcpy(machine_library_data, initial, size);
 }
 
 void machine_run(void (*function)(int argument))
 {
-    reset_variables();
+    machine_reset_files();
     machine = (struct machine){.cpus = MACHINE_THREADS};
     if (_setjmp(host) == 0)
         enter(machine_spawn(function, 0, 0));
