@@ -58,7 +58,7 @@ static void release(phaser_t *root, struct slot *slot)
     core_unlock(root);
 }
 
-static void free_state(phaser_t *p)
+void heap_free_state(phaser_t *p)
 {
     struct party_table *table = &p->party_state->own_table;
     while (!open_list_empty(&table->slots))
@@ -70,7 +70,7 @@ static void free_state(phaser_t *p)
 
 static const struct slot_allocator allocator = {.release = release, .grow = grow, .locate = locate};
 static const struct party_hooks hooks = {
-    .combine = combine_members, .deliver = pending_deliver, .free = free_state};
+    .combine = combine_members, .deliver = pending_deliver, .free = heap_free_state};
 
 int heap_prepare(phaser_t *p)
 {
@@ -89,7 +89,7 @@ int heap_prepare(phaser_t *p)
     }
     bool prepared = !level || level->party_state;
     for (phaser_t *undone = p; !prepared && undone != level; undone = undone->parent)
-        free_state(undone);
+        heap_free_state(undone);
     core_unlock(p);
     return prepared ? 0 : PHASER_NO_MEMORY;
 }

@@ -5,8 +5,11 @@
 #include "party/slot.h"
 
 /* Gives `p` and its ancestors a party_state, if they lack one. Returns 0 or PHASER_NO_MEMORY. A
- * root's may then be pointed at another table and allocator. */
+ * root's may then be pointed at another table, allocator and hooks. */
 int heap_prepare(phaser_t *p);
+
+/* party_hooks.free */
+void heap_free_state(phaser_t *p);
 
 /* A slot for `p`, which is in no list. NULL if there is no memory. */
 struct slot *heap_take_slot(phaser_t *p);

@@ -1,6 +1,7 @@
 #include "shared/change.h"
 
 #include "core/await.h"
+#include "party/pending.h"
 
 /* A change takes microseconds, unless its thread has been stopped or is running on_advance. */
 #define FREEZE_PATIENCE_NS MILLISECOND
@@ -13,6 +14,15 @@ bool change_try_begin(struct change *change)
         return true;
     change_end(change);
     return false;
+}
+
+void change_deliver(struct waiter *waiter, phaser_t *root)
+{
+    CHANGE(change, root);
+    /* Such a segment is never frozen. A child that on_advance has forked has no record. */
+    if (!root->attachment->survives_deaths && attachment_self(root))
+        change_try_begin(&change);
+    pending_deliver(waiter, root);
 }
 
 static int poll_thawed(struct wait *wait)

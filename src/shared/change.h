@@ -42,6 +42,10 @@ ALWAYS_INLINE int change_begin_arrival(struct change *change, struct waiter *wai
 /* For a process that has enrolled. Returns false, and does not wait, if the segment is frozen. */
 bool change_try_begin(struct change *change);
 
+/* party_hooks.deliver. Where arrivals are not counted, a delivery still is: it has the signals of
+ * others in hand, and its process may hold no party that would make its death matter. */
+void change_deliver(struct waiter *waiter, phaser_t *root);
+
 /* Harmless if none has begun. */
 ALWAYS_INLINE void change_end(struct change *change)
 {
