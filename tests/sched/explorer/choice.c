@@ -46,8 +46,7 @@ static unsigned follow_path(enum choice kind, unsigned options)
     struct decision *decision = &path[search.position++];
     bool is_free = kind == FREE || kind == FATE;
     if (search.position > search.given)
-        *decision =
-            (struct decision){0, is_free || search.deviations < search.bound ? options : 1};
+        *decision = (struct decision){0, is_free || search.deviations < search.bound ? options : 1};
     if (decision->answer >= options)
         fail(NULL, "the choices do not fit: this is not the build that made them");
     search.deviations += !is_free && decision->answer > 0;

@@ -62,7 +62,8 @@ static void check(const struct cell *cell, unsigned bytes, const char *verb, boo
 static uintptr_t tell_copies_apart(uintptr_t address)
 {
     const uintptr_t stride = (UINT64_C(1) << 48) + (1 << 16);
-    bool is_copied = address >= (uintptr_t)machine_library_data && address < (uintptr_t)machine_program_data;
+    bool is_copied =
+        address >= (uintptr_t)machine_library_data && address < (uintptr_t)machine_program_data;
     return is_copied ? address + machine.current->process->index * stride : address;
 }
 
@@ -91,6 +92,8 @@ static struct cell *touch(uintptr_t address, size_t size, bool write, const void
 void driver_plain(const void *address, size_t size, bool write, const void *code)
 {
     heap_check_access(address, size, code);
+    if (execution.is_calm)
+        return;
     if (write)
         fate_note_write(address);
     for (uintptr_t at = (uintptr_t)address, end = at + size, next; at < end; at = next) {

@@ -62,7 +62,8 @@ bool is_stopped(const struct process *process);
 /* How long all threads have slept since the last death or stop. */
 int64_t idle_time_ns(void);
 
-/* While it is off, every choice gets its first answer. For setting up and clearing up. */
+/* While it is off, every choice gets its first answer, and plain accesses are not checked for
+ * races. For setting up and clearing up. */
 void explore_choices(bool on);
 
 /* Lets the calling thread's timed sleeps end when nothing else can run. For any other thread, to

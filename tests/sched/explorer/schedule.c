@@ -93,7 +93,8 @@ static struct thread *await_timer(void)
     unsigned sleepers = gather(threads, ASLEEP, 0);
     for (unsigned i = 0; i < sleepers; i++) {
         struct thread *t = threads[i];
-        if (t->waits_for && !fate_has_struck() && machine_peek(t->waits_for, sizeof t->expected) != t->expected)
+        if (t->waits_for && !fate_has_struck() &&
+            machine_peek(t->waits_for, sizeof t->expected) != t->expected)
             fail(NULL, "lost wake-up: thread %u sleeps on a word that has changed", t->id);
         bool may_time_out = !t->waits_for || run.relies_on_timers[t->id] || fate_has_struck();
         if (may_time_out && t->deadline_ns < (first ? first->deadline_ns : NEVER))

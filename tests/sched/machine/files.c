@@ -154,8 +154,7 @@ void *sys_shm_map(const struct sys_shm *file, uint64_t offset, size_t size)
 {
     require(shm.mapping_count < MAPPINGS && offset + size <= FILE_BYTES);
     char *start = contents_of(file_of(file)) + offset;
-    shm.mappings[shm.mapping_count++] =
-        (struct mapping){machine.current->process, start, size};
+    shm.mappings[shm.mapping_count++] = (struct mapping){machine.current->process, start, size};
     return start;
 }
 

@@ -55,7 +55,8 @@ void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
 {
     driver_call("futex wake", word, CALLER);
     for (struct thread *t = machine_threads; t < machine_threads + machine.thread_count; t++) {
-        bool in_reach = t->is_shared == shared && (shared || t->process == machine.current->process);
+        bool in_reach =
+            t->is_shared == shared && (shared || t->process == machine.current->process);
         if (t->status == ASLEEP && t->waits_for == word && (t->groups & groups) && in_reach) {
             t->status = RUNNABLE;
             machine.relayed += t->groups == groups;
@@ -138,7 +139,8 @@ bool sys_rcu_synchronize(void)
     for (unsigned i = 0; i < count; i++)
         needed[i] = machine_threads[i].sections_done + (machine_threads[i].read_depth > 0);
     for (unsigned i = 0; i < count; i++)
-        while (machine_threads[i].process == machine.current->process && machine_threads[i].sections_done < needed[i])
+        while (machine_threads[i].process == machine.current->process &&
+               machine_threads[i].sections_done < needed[i])
             machine_block(&machine_threads[i].sections_done);
     machine_on_word(LOAD, &machine.current->process->grace[1], 0, ACQUIRE);
     return true;

@@ -1,6 +1,9 @@
 #include "scenarios/shared.h"
 
 #include "party/slot.h"
+#include "sys/shm.h"
+
+#include <phaser/shared.h>
 
 /* A member contributes its own bit and its round, so a sum says who is in it and that none is old.
  */
@@ -17,6 +20,7 @@ static struct record {
     bool is_reducing;
     bool may_hold_a_party;
     bool saw_the_end;
+    void *placed_at;
 } records[JOB_MEMBERS];
 
 static int advances[JOB_ROUNDS];
@@ -28,7 +32,7 @@ static _Atomic uint32_t start, meet_again, go_home[JOB_MEMBERS], gone[JOB_MEMBER
 /* On each member's stack, since the scenario's variables are reset in each execution. */
 static struct vectors {
     int64_t in[LONGEST], out[LONGEST];
-} *vectors[JOB_MEMBERS];
+} * vectors[JOB_MEMBERS];
 
 int job_phase(int round)
 {
@@ -69,8 +73,8 @@ static int deaths(void)
 static bool is_needed(int member, int round)
 {
     const struct part *part = &job.parts[member];
-    return !part->starts_outside && !part->may_miss_rounds && part->mode != PHASER_WAIT_ONLY && round < job.rounds &&
-           (!part->leaves_in || round < part->leaves_in) &&
+    return !part->starts_outside && !part->may_miss_rounds && part->mode != PHASER_WAIT_ONLY &&
+           round < job.rounds && (!part->leaves_in || round < part->leaves_in) &&
            !(survives_deaths() && has_died(job.process[member]));
 }
 
@@ -211,6 +215,15 @@ void reduce_each_round(int member)
         continue;
 }
 
+void reduce_and_look(int member)
+{
+    while (has_a_round_to_go(member) && job_contribute(member)) {
+        always(phaser_dead_peers(job.phaser[member], NULL, 0) <= deaths());
+        if (!job_wait_for(member, 0) && !job_wait(member))
+            return;
+    }
+}
+
 void meet_each_round(int member)
 {
     while (has_a_round_to_go(member) && job_signal(member) && job_wait(member))
@@ -256,12 +269,53 @@ void signal_and_leave(int member)
     job_leave(member);
 }
 
+void reduce_with_timers(int member)
+{
+    rely_on_timers();
+    reduce_each_round(member);
+}
+
+void contribute_and_detach(int member)
+{
+    job_contribute(member);
+    job_detach(member);
+}
+
+void contribute_and_die(int member)
+{
+    job_contribute(member);
+    die();
+}
+
+void die_at_once(int member)
+{
+    (void)member;
+    die();
+}
+
+static void place_or_attach(int member, const phaser_options_t *options)
+{
+    struct sys_shm file;
+    char head;
+    size_t size = phaser_memory_size(options);
+    always(member == 0 ? sys_shm_create(&file, size) && sys_shm_publish(&file, JOB_NAME)
+                       : sys_shm_open(&file, JOB_NAME, &size, &head, sizeof head));
+    void *memory = records[member].placed_at = sys_shm_map(&file, 0, size);
+    sys_shm_close(&file);
+    phaser_t **out = &job.phaser[member];
+    always((member == 0 ? phaser_place(out, memory, size, 0, options)
+                        : phaser_attach(out, memory, size, options)) == 0);
+}
+
 static void open_and_join(int member)
 {
     phaser_options_t options = job.options;
     options.on_advance = job.has_callback ? on_advance : NULL;
     options.context = &job.phaser[member];
-    always(phaser_open(&job.phaser[member], JOB_NAME, 0, &options) == 0);
+    if (job.is_placed)
+        place_or_attach(member, &options);
+    else
+        always(phaser_open(&job.phaser[member], JOB_NAME, 0, &options) == 0);
     if (member == 0) {
         block_init(job.phaser[0]->block, state_start(PHASE_MASK, 0));
         sys_store(&table_of(job.phaser[0])->floor, PHASE_MASK, RELAXED); /* nobody else has come */
@@ -273,7 +327,8 @@ static void open_and_join(int member)
 /* Those that may still take part in a round. */
 static bool is_a_reducer(int member)
 {
-    return !has_died(job.process[member]) && job.parts[member].mode == PHASER_SIGNAL_WAIT && job.handle[member];
+    return !has_died(job.process[member]) && job.parts[member].mode == PHASER_SIGNAL_WAIT &&
+           job.handle[member];
 }
 
 static void reduce_once_more(int member)
@@ -314,6 +369,7 @@ static void check_the_end(int member)
     always(phaser_termination(job.phaser[member], &end) == 0);
     always(end.reason == PHASER_REASON_PEER_DIED);
     always(phaser_dead_peers(job.phaser[member], dead, JOB_MEMBERS) <= deaths());
+    always(dead[0] != dead[1]);
     always(dead[0] == end.code || dead[1] == end.code);
     bool blames_the_dead = false;
     for (int other = 0; other < job.size; other++)
@@ -335,6 +391,8 @@ static void go_home_in_turn(int member)
         job_leave(member);
     if (job.phaser[member])
         job_detach(member);
+    if (job.is_placed)
+        sys_shm_unmap(records[member].placed_at, phaser_memory_size(&job.options));
 }
 
 static void run_member(int member)

@@ -11,6 +11,7 @@
 #include <phaser.h>
 
 #define JOB_NAME "job"
+#define PROMISED_NS (100 * MILLISECOND) /* within which a death is found */
 
 enum { JOB_MEMBERS = 4, JOB_ROUNDS = 4 };
 
@@ -28,6 +29,7 @@ extern struct job {
     phaser_options_t options; /* max_handles is one for each member, unless it is set */
     int rounds;               /* that the parts complete */
     int length[JOB_ROUNDS];   /* of each round's reduction, if it is more than 1 */
+    bool is_placed;
     bool has_callback;
     bool has_anonymous_parties;
 
@@ -71,6 +73,7 @@ void job_detach(int member);
 
 /* Whole parts, from the handle's round to the job's last or the member's `leaves_in`. */
 void reduce_each_round(int member);
+void reduce_and_look(int member); /* for the dead, before each wait */
 void meet_each_round(int member);
 void signal_each_round(int member);
 void watch_each_round(int member);
@@ -78,5 +81,9 @@ void join_and_reduce(int member);
 void leave_and_join_again(int member);
 void reduce_and_leave(int member);
 void signal_and_leave(int member);
+void reduce_with_timers(int member); /* which deliver for a process that has detached */
+void contribute_and_detach(int member);
+void contribute_and_die(int member);
+void die_at_once(int member);
 
 #endif

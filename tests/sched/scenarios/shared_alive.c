@@ -60,6 +60,7 @@ SCENARIO(shared_alive_slot_is_reused_while_a_closer_folds, 0)
 SCENARIO(shared_alive_storage_grows, 1)
 {
     job.options = UNDER(PHASER_DEATH_TERMINATES);
+    job.is_placed = any_of(2);
     job.rounds = 2;
     job.length[0] = 8;
     job.length[1] = 24;
@@ -68,25 +69,12 @@ SCENARIO(shared_alive_storage_grows, 1)
     job_run();
 }
 
-static void reduce_and_detach(int member)
-{
-    always(job_contribute(member));
-    job_detach(member);
-}
-
-/* A process that detaches leaves the delivery of its departure to the others' timers. */
-static void reduce_with_timers(int member)
-{
-    rely_on_timers();
-    reduce_each_round(member);
-}
-
 SCENARIO(shared_alive_detach_is_no_death, 1)
 {
     job.options = EITHER_POLICY;
     job.rounds = 2;
     job_add(.run = reduce_with_timers);
-    job_add(.run = reduce_and_detach, .leaves_in = 1);
+    job_add(.run = contribute_and_detach, .leaves_in = 1);
     job_run();
     always(job_counted(1, 0) && !job_counted(1, 1));
 }

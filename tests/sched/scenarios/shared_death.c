@@ -1,8 +1,6 @@
 /* A process dies at each step of each call. The checks on the survivors are in shared.c. */
 #include "scenarios/shared.h"
 
-#define PROMISED_NS (100 * MILLISECOND) /* within which a death is found */
-
 static void add_two_survivors(void (*run)(int member))
 {
     job_add(.run = run);
@@ -54,6 +52,7 @@ SCENARIO(shared_death_in_on_advance, 0)
 SCENARIO(shared_death_while_storage_grows, 0)
 {
     job.options = UNDER(PHASER_DEATH_DEREGISTERS);
+    job.is_placed = any_of(2);
     job.rounds = 2;
     job.length[0] = 8;
     job.length[1] = job.length[2] = 24;
@@ -113,7 +112,7 @@ static void join_and_meet(int member)
 SCENARIO(shared_death_with_a_reservation, 0)
 {
     bool joiner_dies = any_of(2);
-    job.options = UNDER(PHASER_DEATH_DEREGISTERS);
+    job.options = EITHER_POLICY;
     job.rounds = 1;
     job.has_callback = true;
     job_add(.run = meet_each_round);
@@ -130,18 +129,6 @@ SCENARIO(shared_death_while_reusing_a_slot, 0)
     job_add(.run = leave_and_join_again, .may_miss_rounds = true);
     job_add(.run = reduce_each_round);
     run_with_deaths();
-}
-
-static void contribute_and_detach(int member)
-{
-    job_contribute(member);
-    job_detach(member);
-}
-
-static void reduce_with_timers(int member)
-{
-    rely_on_timers(); /* they deliver the departures of a process that has detached */
-    reduce_each_round(member);
 }
 
 SCENARIO(shared_death_while_detaching, 0)
@@ -176,36 +163,6 @@ SCENARIO(shared_death_of_a_watcher_frees_a_producer, 0)
     sometimes(has_died(job.process[2]) && !job.options.on_peer_death && !job_ended_early());
 }
 
-static void contribute_and_die(int member)
-{
-    job_contribute(member);
-    die();
-}
-
-/* The second to die may be the one that is reaping the first, recounting, or advancing for it. */
-SCENARIO(shared_death_while_reaping, 0)
-{
-    job.options = EITHER_POLICY;
-    job.rounds = 2;
-    job.has_callback = true;
-    job_add(.run = reduce_each_round);
-    job_add(.run = reduce_each_round, .is_mortal = true);
-    job_add(.run = contribute_and_die);
-    job_run();
-    sometimes(has_died(job.process[1]) && job_counted(0, 1));
-}
-
-SCENARIO(shared_death_of_any_two, 0)
-{
-    job.options = UNDER(PHASER_DEATH_DEREGISTERS);
-    job.rounds = 1;
-    job_add(.run = reduce_each_round);
-    job_add(.run = reduce_each_round, .is_mortal = true);
-    job_add(.run = reduce_and_leave, .leaves_in = 1, .is_mortal = true);
-    job_run();
-    sometimes(has_died(job.process[1]) && has_died(job.process[2]));
-}
-
 /* One round only: a helper that has been given up on may read what the next round is writing. */
 SCENARIO(shared_death_while_folding_chunks, 0)
 {
@@ -214,6 +171,33 @@ SCENARIO(shared_death_while_folding_chunks, 0)
     job.length[0] = 2049;
     job_add(.run = reduce_each_round);
     job_add(.run = reduce_each_round, .is_mortal = true);
+    run_with_deaths();
+}
+
+static _Atomic uint32_t thread_is_done;
+
+static void come_and_go(int member)
+{
+    phaser_party_t *party;
+    always(phaser_join(job.phaser[member], PHASER_SIGNAL_ONLY, &party) >= 0);
+    always(phaser_leave(party) == 0);
+    event_set(&thread_is_done);
+}
+
+static void reduce_beside_a_thread(int member)
+{
+    spawn(come_and_go, member, 2);
+    reduce_each_round(member);
+    event_await(&thread_is_done);
+}
+
+SCENARIO(shared_death_of_two_threads, 0)
+{
+    job.options = UNDER(PHASER_DEATH_DEREGISTERS);
+    job.options.max_handles = 3;
+    job.rounds = 2;
+    job_add(.run = reduce_each_round);
+    job_add(.run = reduce_beside_a_thread, .is_mortal = true);
     run_with_deaths();
 }
 
@@ -236,16 +220,45 @@ SCENARIO(shared_death_of_an_anonymous_party, 1)
     sometimes(job.options.on_peer_death && has_died(job.process[1]) && !job_ended_early());
 }
 
+static _Atomic uint32_t registered;
+
+static void register_and_then_deregister(int member)
+{
+    always(phaser_register(job.phaser[member]) == job_phase(0));
+    event_set(&registered);
+    if (job_signal(member) && job_wait(member) &&
+        job_accept(member, phaser_arrive_and_deregister(job.phaser[member])))
+        meet_each_round(member);
+}
+
+static void arrive_for_another(int member)
+{
+    event_await(&registered);
+    always(phaser_arrive(job.phaser[member]) == job_phase(0));
+}
+
+static void signal_when_registered(int member)
+{
+    event_await(&registered);
+    signal_and_leave(member);
+}
+
+/* The arrival may have to deliver a signal, and its party may be gone when the death is found. */
+SCENARIO(shared_death_after_arriving_for_another, 0)
+{
+    job.options = EITHER_POLICY;
+    job.rounds = 2;
+    job.has_anonymous_parties = true;
+    job_add(.run = register_and_then_deregister);
+    job_add(.run = signal_when_registered, .mode = PHASER_SIGNAL_ONLY, .leaves_in = 2);
+    job_add(.run = arrive_for_another, .starts_outside = true, .is_mortal = true);
+    run_with_deaths();
+}
+
 static void wait_for_an_anonymous_party(int member)
 {
     always(phaser_register(job.phaser[member]) == job_phase(0));
     always(job_signal(member) && !job_wait(member));
-}
-
-static void die_at_once(int member)
-{
-    (void)member;
-    die();
 }
 
 /* For all that the library knows, it was to arrive for that party. */

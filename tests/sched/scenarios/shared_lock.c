@@ -1,6 +1,8 @@
-/* The segment's lock has one holder, whoever dies or is stopped. */
+/* The segment's lock has one holder, whoever dies or is stopped, and its freeze excludes changes.
+ */
 #include "scenarios/shared.h"
 
+#include "shared/change.h"
 #include "shared/lock.h"
 #include "sys/futex.h"
 
@@ -51,4 +53,33 @@ SCENARIO(shared_lock_stays_with_a_stopped_holder, 0)
     sometimes(is_stopped(job.process[0]) && has_died(job.process[1]));
     continue_process(job.process[0]);
     job_finish();
+}
+
+static int64_t guarded; /* two writes that the freeze does not order are a race */
+
+static void write_in_a_change(int member)
+{
+    CALL_ON(waiter, job.phaser[member]);
+    CHANGE(change, job.phaser[member]);
+    always(change_begin(&change, waiter) == 0);
+    guarded++;
+}
+
+static void write_in_a_freeze(int member)
+{
+    struct segment *segment = segment_of(job.phaser[member]);
+    CALL_ON(waiter, job.phaser[member]);
+    while (!change_freeze(waiter, segment))
+        continue;
+    guarded++;
+    change_thaw(segment);
+}
+
+SCENARIO(shared_lock_freeze_excludes_changes, 2)
+{
+    job.options = UNDER(PHASER_DEATH_DEREGISTERS);
+    job_add(.run = write_in_a_change, .starts_outside = true);
+    job_add(.run = write_in_a_freeze, .starts_outside = true);
+    job_run();
+    always(guarded == 2);
 }

@@ -71,12 +71,6 @@ SCENARIO(shared_stop_holds_up_no_phase_that_it_has_signalled, 0)
     continue_and_finish(0);
 }
 
-static void die_at_once(int member)
-{
-    (void)member;
-    die();
-}
-
 static void leave_stoppably(int member)
 {
     may_stop();
@@ -98,6 +92,33 @@ SCENARIO(shared_stop_in_a_call_while_another_is_reaped, 0)
     job_add(.run = die_at_once);
     job_start();
     sys_nap(sys_now_ns() + 8 * MILLISECOND); /* the first search, and two more tries to recount */
+    continue_and_finish(0);
+}
+
+static void contribute_stoppably(int member)
+{
+    may_stop();
+    always(job_contribute(member));
+    continue_process(job.process[member]); /* one that is stopped in a recount does block others */
+    always(job_wait(member));
+}
+
+static void give_up_and_leave(int member)
+{
+    always(job_contribute(member));
+    job_wait_for(member, 2 * MILLISECOND);
+    job_leave(member);
+}
+
+SCENARIO(shared_stop_that_foils_a_recount_blocks_no_departure, 0)
+{
+    job.options = UNDER(PHASER_DEATH_DEREGISTERS);
+    job.rounds = 1;
+    job_add(.run = contribute_stoppably);
+    job_add(.run = give_up_and_leave, .leaves_in = 1);
+    job_add(.run = die_at_once);
+    job_start();
+    job_await_part(1);
     continue_and_finish(0);
 }
 
