@@ -31,6 +31,7 @@ extern struct job {
     int length[JOB_ROUNDS];   /* of each round's reduction, if it is more than 1 */
     bool is_placed;
     bool has_callback;
+    bool callback_yields;
     bool has_anonymous_parties;
 
     int size;

@@ -108,13 +108,13 @@ static void join_and_meet(int member)
         meet_each_round(member);
 }
 
-/* A preemption in on_advance makes the join reserve its place. Either process then dies. */
+/* A join during on_advance reserves its place. Either process then dies. */
 SCENARIO(shared_death_with_a_reservation, 0)
 {
     bool joiner_dies = any_of(2);
     job.options = EITHER_POLICY;
     job.rounds = 1;
-    job.has_callback = true;
+    job.has_callback = job.callback_yields = true;
     job_add(.run = meet_each_round);
     job_add(.run = meet_each_round, .is_mortal = !joiner_dies);
     job_add(.run = join_and_meet, .starts_outside = true, .is_mortal = joiner_dies);
@@ -137,6 +137,23 @@ SCENARIO(shared_death_while_detaching, 0)
     job.rounds = 2;
     add_two_survivors(reduce_with_timers);
     job_add(.run = contribute_and_detach, .leaves_in = 1, .is_mortal = true);
+    run_with_deaths();
+}
+
+static void watch_with_timers(int member)
+{
+    rely_on_timers();
+    watch_each_round(member);
+}
+
+/* A process with no party has another's departure in its hands. */
+SCENARIO(shared_death_while_delivering_leftovers, 0)
+{
+    job.options = EITHER_POLICY;
+    job.rounds = 1;
+    job_add(.run = reduce_with_timers);
+    job_add(.run = job_detach, .may_miss_rounds = true);
+    job_add(.run = watch_with_timers, .mode = PHASER_WAIT_ONLY, .is_mortal = true);
     run_with_deaths();
 }
 

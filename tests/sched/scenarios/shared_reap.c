@@ -38,6 +38,25 @@ SCENARIO(shared_reap_races_with_a_join, 0)
     job_run();
 }
 
+static void reduce_and_then_look(int member)
+{
+    always(job_contribute(member) && job_wait(member));
+    reduce_and_look(member);
+}
+
+/* The advance has made the reserved place a party, and the joiner has yet to wake up. */
+SCENARIO(shared_reap_races_with_a_reservation, 0)
+{
+    job.options = UNDER(PHASER_DEATH_DEREGISTERS);
+    job.rounds = 2;
+    job.has_callback = job.callback_yields = true;
+    job_add(.run = die_at_once, .starts_outside = true);
+    job_add(.run = reduce_and_then_look);
+    job_add(.run = join_and_reduce, .starts_outside = true);
+    job_run();
+    sometimes(!job_counted(2, 0) && job_counted(2, 1));
+}
+
 static void come_and_go_anonymously(int member)
 {
     phaser_t *p = job.phaser[member];
@@ -84,7 +103,7 @@ SCENARIO(shared_reap_is_cut_short, 0)
     job.has_callback = true;
     job_add(.run = contribute_and_die);
     job_add(.run = reduce_and_look, .is_mortal = true);
-    job_add(.run = reduce_and_look);
+    job_add(.run = reduce_each_round);
     job_run();
     sometimes(has_died(job.process[1]) && job_counted(2, 1));
 }
