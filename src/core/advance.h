@@ -93,8 +93,8 @@ ALWAYS_INLINE void core_completed(struct waiter *waiter, phaser_t *root, uint32_
 void core_combine(struct waiter *waiter, phaser_t *p, uint32_t phase);
 
 /* Takes a root that the caller has closed to its next phase, or terminates it. `closed` is what the
- * caller wrote to `word`. */
-void core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed);
+ * caller wrote to `word`. Returns whether the phase completed. */
+bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, state_t closed);
 
 /* Whether the running code is inside the on_advance of this tree. */
 bool core_in_on_advance(const phaser_t *p);

@@ -35,7 +35,8 @@ ALWAYS_INLINE int core_poll_phase(struct wait *wait)
     uint32_t phase = wait->policy.phase;
     if (wait->spinning && core_release_word_holds(self->phaser->root, phase))
         return WAIT_PENDING;
-    state_t root = sys_load(self->word, SEQ_CST); /* pairs with the advance */
+    /* Pairs with the advance. The look that comes before a sleep is core_poll_phase_fully()'s. */
+    state_t root = sys_load(self->word, ACQUIRE);
     if (unlikely(root & STATE_FLAG))
         return core_poll_phase_fully(self);
     if (!state_holds(root, phase))
@@ -90,8 +91,8 @@ ALWAYS_INLINE int core_await_arrival(struct waiter *waiter, phaser_t *p, unsigne
 {
     if (arrival.advanced)
         return (int)phase_after((uint32_t)arrival.phase);
-    if (arrival.last)
-        return core_await(waiter, p, (uint32_t)arrival.phase, NO_LIMITS, help);
+    if (unlikely(arrival.last))
+        return core_end_code(p);
     struct block *block = p->root_block;
     bool may_be_unsplit = how & ARRIVE_ANONYMOUS && !p->parent;
     struct block_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,

@@ -52,12 +52,15 @@ static inline void block_init(struct block *block, state_t state)
 /* Reads the state, and gives the word that holds it. `order` is ACQUIRE or SEQ_CST. */
 ALWAYS_INLINE state_t block_locate(struct block *block, _Atomic state_t **word, memory_order order)
 {
+    state_t state = sys_load(*word = &block->state, order);
+    if (state != STATE_UNUSED)
+        return state;
     state_t anonymous = sys_load(*word = &block->anonymous, order);
-    if (!(anonymous & STATE_SPLIT))
+    if (likely(!(anonymous & STATE_SPLIT)))
         return anonymous;
     /* A split word stands still until it has been copied, so until then it is still the truth. */
-    state_t state = sys_load(*word = &block->state, order);
-    return unlikely(state == STATE_UNUSED) ? anonymous & ~STATE_SPLIT : state;
+    state = sys_load(*word = &block->state, order);
+    return state == STATE_UNUSED ? anonymous & ~STATE_SPLIT : state;
 }
 
 ALWAYS_INLINE state_t block_load(struct block *block, memory_order order)
@@ -69,11 +72,12 @@ ALWAYS_INLINE state_t block_load(struct block *block, memory_order order)
 /* Returns the word that is the state from now on. Anyone may finish a split that another began. */
 static inline _Atomic state_t *block_split(struct block *block)
 {
-    /* ACQUIRE and RELEASE carry the arrivals so far over to the new word. */
-    if (unlikely(sys_load(&block->state, ACQUIRE) == STATE_UNUSED)) {
-        state_t last = sys_or(&block->anonymous, STATE_SPLIT, SEQ_CST) & ~STATE_SPLIT;
+    /* ACQUIRE pairs with the arrivals so far, and RELEASE carries them over to whoever acquires
+     * the new word. Sleepers look at that word first, so the flag is no condition of theirs. */
+    if (unlikely(sys_load(&block->state, RELAXED) == STATE_UNUSED)) {
+        state_t last = sys_or(&block->anonymous, STATE_SPLIT, ACQUIRE) & ~STATE_SPLIT;
         state_t unused = STATE_UNUSED;
-        sys_cas(&block->state, &unused, last, ACQ_REL, ACQUIRE);
+        sys_cas(&block->state, &unused, last, RELEASE, RELAXED);
     }
     return &block->state;
 }
@@ -81,8 +85,9 @@ static inline _Atomic state_t *block_split(struct block *block)
 /* Sets flags, without taking the line from its readers if they are set. */
 static inline void block_set_flags(struct block *block, uint32_t flags)
 {
-    /* SEQ_CST for FLAG_DELIVER: see core_deliver(). An arrival publishes the others. */
-    if ((sys_load(&block->flags, SEQ_CST) & flags) != flags)
+    /* SEQ_CST for FLAG_DELIVER: see core_deliver(). ACQUIRE puts another's setting of it before our
+     * look at the phase. An arrival publishes the other flags. */
+    if ((sys_load(&block->flags, ACQUIRE) & flags) != flags)
         sys_or(&block->flags, flags, SEQ_CST);
 }
 

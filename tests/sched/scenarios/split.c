@@ -135,3 +135,70 @@ SCENARIO(split_offers_an_anonymous_party_only_once_it_is_registered, 2)
     always(phaser_unarrived_parties(team.at[0]) == 2 - team.result[1]);
     team_destroy();
 }
+
+static void arrive_in_any_phase(int member)
+{
+    int phase = phaser_arrive(team.at[member]);
+    always(phase >= 0 || phase == PHASER_NOT_REGISTERED);
+    team.result[member] += phase >= 0;
+}
+
+/* The stray arrival is ordered with nothing, so it may meet the anonymous word of a later phase. */
+SCENARIO(split_lets_no_late_arrival_stand_in_for_a_handle, 3)
+{
+    team_create_empty(2, FLAT, PASSIVE);
+    always(phaser_register(team.root) == phase_of(0));
+    team_join(0, PHASER_SIGNAL_WAIT);
+    spawn(arrive_in_any_phase, 1, 1);
+    arrive_in_any_phase(0);
+    always(phaser_next(team.handle[0]) == phase_of(1));
+    arrive_in_any_phase(0);
+    join_all();
+    always(team.result[0] + team.result[1] == 2 && phaser_phase(team.root) == phase_of(1));
+    team_destroy();
+}
+
+static void join_in_any_phase(int member)
+{
+    always(phaser_join(team.at[member], PHASER_SIGNAL_WAIT, &team.handle[member]) >= 0);
+}
+
+/* The thread that reads the phase may learn it from the copy alone. */
+SCENARIO(split_passes_on_the_arrivals_so_far, 2)
+{
+    team_create(1, FLAT, PASSIVE);
+    spawn(only_arrive, 0, 1);
+    spawn(join_in_any_phase, 0, 2);
+    bool advanced = phaser_phase(team.root) == phase_of(1);
+    sometimes(advanced);
+    if (advanced)
+        expect_work(0, 0);
+    team_destroy();
+}
+
+static bool split_the_block(int phase, int parties, void *context)
+{
+    (void)phase, (void)parties, (void)context;
+    always(phaser_register(team.root) < 0);
+    return false;
+}
+
+static void terminate(int unused)
+{
+    (void)unused;
+    always(phaser_terminate(team.root) == 0);
+}
+
+/* The advancer follows the state to its new word, and may find the termination only there. */
+SCENARIO(split_during_an_advance_races_termination, 2)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = split_the_block;
+    team_create(1, FLAT, options);
+    spawn(terminate, 0, 1);
+    int result = phaser_arrive_and_await(team.root);
+    always(result == phase_of(1) || result == PHASER_TERMINATED);
+    join_all();
+    expect_ending(PHASER_REASON_REQUESTED, result >= 0);
+    team_destroy();
+}
