@@ -78,7 +78,7 @@ SCENARIO(destroy_does_not_hang_on_a_peer_that_goes_on_to_block, 3)
     spawn(wait_until_terminated, 1, 1);
     if (phaser_arrived_parties(team.root) == 1) {
         always(phaser_destroy(team.root) == PHASER_BUSY);
-        sometimes(machine.sleeps == 0);
+        sometimes(pauses_made() > 0); /* the destroyer has had to wait */
     }
     always(phaser_terminate(team.root) == 0);
     team_destroy();
