@@ -108,6 +108,7 @@ PHASER_API int phaser_contributors(const phaser_party_t *party);
  * @size: the bytes in one element; 0 if there is no result
  * @type: the type of a built-in operation
  * @op: the operation, if it is built in
+ * @by_reducer: 1 if it is the user's, and @type and @op mean nothing
  * @reserved: room for later figures
  */
 typedef struct phaser_reduction_facts {
@@ -117,7 +118,8 @@ typedef struct phaser_reduction_facts {
     int size;
     phaser_type_t type;
     phaser_op_t op;
-    uint64_t reserved[5];
+    int by_reducer;
+    int reserved[9];
 } phaser_reduction_info_t;
 
 /**

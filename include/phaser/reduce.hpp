@@ -46,12 +46,12 @@ constexpr std::optional<phaser_type_t> built_in_type() noexcept
     return std::nullopt;
 }
 
-// Whether the result may be of type T. A user's operation has no type, which reads as PHASER_INT32.
+// Whether the result may be of type T. Of a user's operation only the size is known.
 template <class T>
 constexpr bool has_elements_of(const phaser_reduction_info_t &info) noexcept
 {
     return info.size == sizeof(T) &&
-           (info.type == PHASER_INT32 || info.type == built_in_type<T>().value_or(info.type));
+           (info.by_reducer || info.type == built_in_type<T>().value_or(info.type));
 }
 
 template <class Op, template <class> class Functor, class T>

@@ -126,6 +126,7 @@ int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info)
         .size = total.count < 0 ? 0 : total.size,
         .type = (phaser_type_t)total.type,
         .op = (phaser_op_t)(total.op == OP_USER ? 0 : total.op),
+        .by_reducer = total.op == OP_USER,
     };
     return total.count;
 }
