@@ -3,12 +3,16 @@
 
 #include "core/lifetime.h"
 #include "inspect/observation.h"
+#include "shared/lock.h"
 #include "shared/slots.h"
 #include "sys/rcu.h"
 
 #include <phaser/inspect.h>
 
 #include <limits.h>
+
+/* The segment's lock keeps names steady, but a report on a stopped holder has to do without. */
+#define LOCK_PATIENCE_NS (2000 * MILLISECOND)
 
 struct search {
     const phaser_t *root;
@@ -31,8 +35,7 @@ static struct absentee absentee_in(const struct search *search, const struct slo
     phaser_t *root = search->root->root;
     struct absentee absentee = {.phaser = slot_phaser(slot, root),
                                 .thread_id = sys_load(&slot->thread_id, RELAXED)};
-    /* A shared slot's name changes under the segment's lock, which a stopped process may hold. We
-     * do without it, and accept a mix of the old name and the new. */
+    /* Without the segment's lock, a shared slot may give a mix of its old name and its new. */
     sanitizer_look_away();
     copy_name(absentee.name, slot_name(slot));
     sanitizer_look_back();
@@ -228,12 +231,17 @@ int phaser_describe(const phaser_t *p, char *buffer, size_t size)
         return PHASER_INVALID;
     struct text text = {.buffer = buffer, .size = size};
     phaser_t *root = p->root;
+    WAITER(waiter, &inside_nothing);
+    bool steady =
+        root->attachment && segment_lock(waiter, root, sys_now_ns() + LOCK_PATIENCE_NS) == 0;
     core_lock(root);
     uint32_t phase = describe_phaser(&text, p);
     /* Otherwise the first line has said all that is known. */
     if (root->party_state || !list_empty(&root->children) || root->observation)
         absent_for_each(root, phase, add_absentee, &text);
     core_unlock(root);
+    if (steady)
+        segment_unlock(root);
     describe_notices(&text, pending_notices(root));
     return text.length < INT_MAX ? (int)text.length : INT_MAX;
 }

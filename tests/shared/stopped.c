@@ -141,7 +141,7 @@ static void stop_in_the_lock(int unused)
     phaser_describe(p, mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
 }
 
-START_TEST(a_stopped_holder_of_the_lock_holds_up_no_signal_departure_or_wait)
+START_TEST(a_stopped_holder_of_the_lock_holds_up_no_signal_departure_wait_or_report)
 {
     board = map_shared(sizeof *board);
     p = open_phaser(0, &(phaser_options_t){.max_lead = 3});
@@ -156,6 +156,7 @@ START_TEST(a_stopped_holder_of_the_lock_holds_up_no_signal_departure_or_wait)
     for (int phase = 0; phase < 5; phase++)
         ck_assert(contribute_ones(ours) == phase && phaser_wait(ours) == phase + 1);
     ck_assert_int_eq(phaser_await_for(p, 5, 2000000, NULL), PHASER_TIMED_OUT);
+    ck_assert_int_gt(phaser_describe(p, NULL, 0), 0);
     ck_assert_int_eq(phaser_destroy(p), 0);
     kill_and_reap(child);
 }
@@ -164,9 +165,8 @@ END_TEST
 static void report(int unused)
 {
     (void)unused;
-    char text[256];
     board->signalled++;
-    REQUIRE(phaser_describe(p, text, sizeof text) > 0 && board->resume);
+    REQUIRE(phaser_dead_peers(p, NULL, 0) >= 0 && board->resume);
 }
 
 static void (*first_of_its_namespace)(int unused);
@@ -223,7 +223,7 @@ void add_tests(TCase *tests)
     use_test_name(tests);
     tcase_add_test(tests, a_stopped_producer_holds_up_nothing_that_it_has_signalled);
     tcase_add_test(tests, a_stopped_helper_holds_up_no_reduction_and_spoils_none);
-    tcase_add_test(tests, a_stopped_holder_of_the_lock_holds_up_no_signal_departure_or_wait);
+    tcase_add_test(tests, a_stopped_holder_of_the_lock_holds_up_no_signal_departure_wait_or_report);
     tcase_add_test(tests,
                    the_lock_stays_with_its_holder_when_a_waiter_in_another_namespace_is_killed);
 }
