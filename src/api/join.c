@@ -72,22 +72,23 @@ int leave_party(struct waiter *waiter, phaser_party_t *party, enum departure how
     return 0;
 }
 
-static int leave(phaser_party_t *party, enum departure how)
+int phaser_leave(phaser_party_t *party)
 {
     if (!party)
         return PHASER_INVALID;
     CALL_ON(waiter, party->phaser);
-    return leave_party(waiter, party, how);
-}
-
-int phaser_leave(phaser_party_t *party)
-{
-    return leave(party, LEAVE_ALWAYS);
+    return leave_party(waiter, party, LEAVE_ALWAYS);
 }
 
 int phaser_party_destroy(phaser_party_t *party)
 {
-    return leave(party, LEAVE_IF_OURS);
+    if (!party)
+        return PHASER_INVALID;
+    if (core_lock_is_lost(party->phaser))
+        return 0;
+    CALL_ON(waiter, party->phaser);
+    DESTRUCTOR(waiter);
+    return leave_party(waiter, party, LEAVE_IF_OURS);
 }
 
 int phaser_party_set_name(phaser_party_t *party, const char *name)

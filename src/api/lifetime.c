@@ -91,7 +91,10 @@ int phaser_destroy(phaser_t *p)
 {
     if (!p)
         return PHASER_INVALID;
+    if (core_lock_is_lost(p))
+        return 0; /* the copy cannot be taken apart */
     WAITER(waiter, &inside_nothing);
+    DESTRUCTOR(waiter);
     int result = core_await_callers(waiter, p);
     if (result < 0)
         return result;

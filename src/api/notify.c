@@ -63,9 +63,10 @@ int phaser_notice_withdraw(phaser_notice_t *notice)
 {
     if (!notice)
         return PHASER_INVALID;
-    /* RELAXED: only the order against NODE_STARTED in this word matters. */
-    bool fired = sys_or(&notice->status, NODE_WITHDRAWN, RELAXED) & NODE_STARTED;
-    if (fired && sys_load(&notice->runner, RELAXED) != current_thread_id()) {
+    /* ACQUIRE pairs with node_start(). A callback from before a fork never ends in the child. */
+    bool fired = sys_or(&notice->status, NODE_WITHDRAWN, ACQUIRE) & NODE_STARTED;
+    if (fired && sys_load(&notice->fork_depth, RELAXED) == fork_depth &&
+        sys_load(&notice->runner, RELAXED) != current_thread_id()) {
         WAITER(waiter, &inside_nothing);
         struct callback_wait self = {brief_wait(waiter, &notice->event), notice};
         wait_for(&self.wait, poll_callback_returned);

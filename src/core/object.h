@@ -51,6 +51,8 @@ struct phaser_object {
 
     /* The root's lock is the tree's. It guards the tree's shape, and its lists of parties. */
     _Alignas(CACHE_LINE) struct sys_lock lock;
+    _Atomic uint32_t fork_depth; /* in the root: of the last process to use the lock */
+    bool lock_is_lost;           /* a fork left its holder behind */
     struct link children;
     struct link sibling;
     size_t pins;        /* keeps the memory: one for the user, and one for each child and slot */
@@ -106,9 +108,21 @@ static inline bool core_is_locked(const phaser_t *p)
     return sys_lock_is_held(&p->root->lock);
 }
 
+void core_notice_fork(phaser_t *root);
+
+/* Whether this is a child of fork() whose copy of the tree was in the middle of a change. */
+static inline bool core_lock_is_lost(const phaser_t *p)
+{
+    /* ACQUIRE pairs with core_notice_fork(), and shows lock_is_lost. */
+    if (unlikely(sys_load(&p->root->fork_depth, ACQUIRE) != fork_depth))
+        core_notice_fork(p->root);
+    return p->root->lock_is_lost;
+}
+
 static inline void core_lock(const phaser_t *p)
 {
     sys_assert(!core_is_locked(p));
+    core_lock_is_lost(p); /* first, so that no holder in this process is taken for a lost one */
     sys_lock(&p->root->lock);
 }
 

@@ -12,6 +12,7 @@ node_t *node_create(enum node_kind kind, uint32_t phase)
     if (node) {
         node->kind = kind;
         node->phase = phase;
+        sys_store(&node->fork_depth, fork_depth, RELAXED); /* not yet shared */
     }
     return node;
 }
@@ -26,10 +27,12 @@ void node_let_go(node_t *node, uint32_t bits)
 bool node_start(node_t *node, int thread_id)
 {
     /* RELAXED: a thread only asks whether the runner is itself. The order of STARTED and WITHDRAWN
-     * in one word decides whether it fires, and the stack has already published the node. */
+     * in one word decides whether it fires, and the stack has already published the node. RELEASE
+     * publishes fork_depth to a withdrawer. */
     sys_store(&node->runner, thread_id, RELAXED);
+    sys_store(&node->fork_depth, fork_depth, RELAXED);
     sanitizer_acquire(node);
-    return !(sys_or(&node->status, NODE_STARTED, RELAXED) & NODE_WITHDRAWN);
+    return !(sys_or(&node->status, NODE_STARTED, RELEASE) & NODE_WITHDRAWN);
 }
 
 void node_finish(node_t *node)
@@ -46,7 +49,9 @@ void node_fire(struct waiter *waiter, node_t *node, int result)
         node->result = result;
         callback_defer(waiter, node);
     } else if (node->kind == NODE_EVENTFD) {
-        if (node_start(node, waiter_thread(waiter)))
+        /* A child of fork() that is only tidying up must not wake its parent. */
+        bool quiet = waiter->is_destructor && sys_load(&node->fork_depth, RELAXED) != fork_depth;
+        if (node_start(node, waiter_thread(waiter)) && !quiet)
             sys_eventfd_post(node->result);
         node_finish(node);
     } else {

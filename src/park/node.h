@@ -27,8 +27,9 @@ typedef struct phaser_notice {
     uint32_t phase;
     struct eventcount event;
     enum node_kind kind;
-    _Atomic int runner; /* the thread that is running the callback */
-    int result;         /* for the callback; or the eventfd */
+    _Atomic int runner;          /* the thread that is running the callback */
+    _Atomic uint32_t fork_depth; /* of the process that made it, or that runs its callback */
+    int result;                  /* for the callback; or the eventfd */
     void (*callback)(int result, void *context);
     union {
         struct {

@@ -11,6 +11,7 @@
 
 #include "sys/atomic.h"
 #include "sys/compiler.h"
+#include "sys/lock.h"
 #include "sys/thread.h"
 
 #include <phaser/notify.h>
@@ -38,7 +39,8 @@ struct waiter {
     _Atomic(const phaser_t *) advancing; /* the root whose on_advance that code is */
     _Atomic unsigned advancing_parties;  /* and what that was told */
 
-    uint64_t group; /* its bit in `groups`; 0 if it is not from the pool */
+    bool is_destructor; /* see DESTRUCTOR() */
+    uint64_t group;     /* its bit in `groups`; 0 if it is not from the pool */
 
     /* Hints that outlive the call. A thread nearly always gets the waiter that it had last. */
     uint64_t last_state; /* what it last wrote to a state word */
@@ -54,6 +56,13 @@ struct thread_cache {
 };
 
 extern SYS_THREAD_LOCAL struct thread_cache thread_cache;
+
+/* How many forks lie between the process that first used the library and this one. It changes only
+ * while the process has one thread. */
+extern uint32_t fork_depth;
+
+/* Serialises core_notice_fork(). A child of fork() gets it unlocked. */
+extern struct sys_lock fork_notice_lock;
 
 /* For calls that are inside no phaser, or no longer. */
 extern struct callers inside_nothing;
@@ -108,6 +117,16 @@ ALWAYS_INLINE void waiter_end(struct waiter *const *variable)
 #define WAITER(name, callers)                                                                      \
     struct waiter name##_spare;                                                                    \
     struct waiter *const name ON_EXIT(waiter_end) = waiter_begin(callers, &name##_spare)
+
+static inline void waiter_end_destructor(struct waiter *const *waiter)
+{
+    (*waiter)->is_destructor = false;
+}
+
+/* Marks the rest of the scope as one that a child of fork() may run on what it only inherited. */
+#define DESTRUCTOR(waiter)                                                                         \
+    struct waiter *const waiter##_destructor ON_EXIT(waiter_end_destructor) = waiter;              \
+    waiter##_destructor->is_destructor = true
 
 /* The kernel's id of the thread that is running the call. */
 static inline int waiter_thread(const struct waiter *waiter)

@@ -15,6 +15,11 @@ void sys_unlock(struct sys_lock *lock)
     pthread_mutex_unlock(&lock->mutex);
 }
 
+bool sys_lock_is_free(struct sys_lock *lock)
+{
+    return pthread_mutex_trylock(&lock->mutex) == 0 && pthread_mutex_unlock(&lock->mutex) == 0;
+}
+
 bool sys_lock_is_held(const struct sys_lock *lock)
 {
     return pthread_equal(sys_load(&lock->holder, RELAXED), pthread_self());

@@ -13,6 +13,9 @@ struct sys_lock {
 void sys_lock(struct sys_lock *lock);
 void sys_unlock(struct sys_lock *lock);
 
+/* Whether nobody holds it. Takes it for a moment to find out. */
+bool sys_lock_is_free(struct sys_lock *lock);
+
 /* Whether the calling thread holds it. */
 bool sys_lock_is_held(const struct sys_lock *lock);
 

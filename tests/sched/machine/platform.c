@@ -84,6 +84,11 @@ void sys_lock(struct sys_lock *lock)
     lock->holder = machine.current->id + 1;
 }
 
+bool sys_lock_is_free(struct sys_lock *lock)
+{
+    return lock->holder == 0;
+}
+
 bool sys_lock_is_held(const struct sys_lock *lock)
 {
     return lock->holder == machine.current->id + 1;
