@@ -1,8 +1,8 @@
 /* Death and stopping, as choices.
  *
  * They are offered before each atomic operation and system call. One place is skipped if the thread
- * has neither written to a file, nor made a call, nor been away since the last: no other process
- * could tell the two apart. */
+ * has neither written to a file or a scenario's variable, nor made a call, nor been away since the
+ * last: no other process could tell the two apart. */
 #include "explorer/explorer.h"
 
 /* Many times what it takes to get over a few deaths. */
@@ -73,7 +73,9 @@ void fate_note_progress(void)
 
 void fate_note_write(const void *address)
 {
-    fate.has_progressed |= machine_is_in_a_file(address);
+    bool is_the_scenarios = (uintptr_t)address >= (uintptr_t)machine_program_data &&
+                            (uintptr_t)address < (uintptr_t)machine_data_end;
+    fate.has_progressed |= is_the_scenarios || machine_is_in_a_file(address);
 }
 
 bool fate_has_struck(void)
