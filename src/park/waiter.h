@@ -11,6 +11,7 @@
 
 #include "sys/atomic.h"
 #include "sys/compiler.h"
+#include "sys/lock.h"
 #include "sys/thread.h"
 
 #include <phaser/notify.h>
@@ -38,7 +39,8 @@ struct waiter {
     _Atomic(const phaser_t *) advancing; /* the root whose on_advance that code is */
     _Atomic unsigned advancing_parties;  /* and what that was told */
 
-    uint64_t group; /* its bit in `groups`; 0 if it is not from the pool */
+    bool is_destructor; /* see DESTRUCTOR() */
+    uint64_t group;     /* its bit in `groups`; 0 if it is not from the pool */
 
     /* Hints that outlive the call. A thread nearly always gets the waiter that it had last. */
     uint64_t last_state; /* what it last wrote to a state word */
@@ -55,14 +57,21 @@ struct thread_cache {
 
 extern SYS_THREAD_LOCAL struct thread_cache thread_cache;
 
+/* How many forks lie between the process that first used the library and this one. It changes only
+ * while the process has one thread. */
+extern uint32_t fork_depth;
+
+/* Serialises core_notice_fork(). A child of fork() gets it unlocked. */
+extern struct sys_lock fork_notice_lock;
+
 /* For calls that are inside no phaser, or no longer. */
 extern struct callers inside_nothing;
 
-/* Takes a free waiter. Pairs with waiter_release(), and publishes the phaser to reports. */
+/* Takes a free waiter. Pairs with waiter_release(), whose RELEASE the CAS also passes on. */
 ALWAYS_INLINE bool waiter_try_claim(struct waiter *waiter, struct callers *callers)
 {
     struct callers *none = NULL;
-    return waiter && sys_cas(&waiter->inside, &none, callers, ACQ_REL, RELAXED);
+    return waiter && sys_cas(&waiter->inside, &none, callers, ACQUIRE, RELAXED);
 }
 
 /* Searches or grows the pool. Without memory it gives `spare`. */
@@ -109,6 +118,16 @@ ALWAYS_INLINE void waiter_end(struct waiter *const *variable)
     struct waiter name##_spare;                                                                    \
     struct waiter *const name ON_EXIT(waiter_end) = waiter_begin(callers, &name##_spare)
 
+static inline void waiter_end_destructor(struct waiter *const *waiter)
+{
+    (*waiter)->is_destructor = false;
+}
+
+/* Marks the rest of the scope as one that a child of fork() may run on what it only inherited. */
+#define DESTRUCTOR(waiter)                                                                         \
+    struct waiter *const waiter##_destructor ON_EXIT(waiter_end_destructor) = waiter;              \
+    waiter##_destructor->is_destructor = true
+
 /* The kernel's id of the thread that is running the call. */
 static inline int waiter_thread(const struct waiter *waiter)
 {
@@ -122,7 +141,7 @@ static inline bool waiter_still_has_thread(const struct waiter *waiter, int thre
     return sys_cas((_Atomic int *)&waiter->thread_id, &thread_id, thread_id, RELAXED, RELAXED);
 }
 
-/* RELEASE: whoever sees this also sees the hazard pointer that it is about. */
+/* RELEASE: whoever sees this also sees the hazard pointer that it is about, and that phaser. */
 static inline void waiter_block_on(struct waiter *waiter, uint32_t what)
 {
     sys_store(&waiter->blocked_on, what, RELEASE);
@@ -134,8 +153,8 @@ uint32_t waiter_blocked_on(const struct waiter *waiter, const struct callers *in
 /* The kernel's id of the calling thread, without a system call. */
 int current_thread_id(void);
 
-/* Calls `function` for each call in progress in `groups`, until it returns false. `inside` may be
- * freed at any time, unless the caller is its destroyer or RCU protects it. */
+/* Calls `function` for each call in progress in `groups`, until it returns false. Only its
+ * destroyer may read `inside`, or one who has RCU protect it and finds the waiter blocked there. */
 void waiters_for_each(uint64_t groups,
                       bool (*function)(const struct waiter *waiter, struct callers *inside,
                                        void *context),
