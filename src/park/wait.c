@@ -96,6 +96,7 @@ void wait_do_work(struct wait *wait)
  */
 static void move_to_node(struct wait *wait)
 {
+    wait_now(wait); /* a wait that has read the clock is concluded */
     wait->node = node_create(NODE_THREAD, wait->policy.phase);
     if (wait->node) {
         wait->event = &wait->node->event;
@@ -104,25 +105,28 @@ static void move_to_node(struct wait *wait)
     wait->stack = NULL;
 }
 
-void wait_prepare_step(struct wait *wait, enum step step)
+bool wait_prepare_step(struct wait *wait, enum step step)
 {
     if (step == STEP_SPIN) {
         if (!wait->now_ns && wait->event) { /* the first step, on a CPU where others sleep */
             wait->proxy_group = eventcount_group(wait->policy.cpu);
             wait->proxy = eventcount_begin_proxy(wait->event, wait->proxy_group);
         }
-        return;
+        return true;
     }
     end_proxy(wait, false);
     if (step != STEP_SLEEP)
-        return;
-    bool moves = wait->limits.cancel && wait->stack;
-    if (moves)
-        move_to_node(wait); /* which may fire other nodes */
-    if (moves || !wait->now_ns)
+        return true;
+    if (wait->limits.cancel && wait->stack) {
+        /* If this fires notices, the wait may be over. They then run outside the phaser. */
+        move_to_node(wait);
+        return false;
+    }
+    if (!wait->now_ns)
         wait_do_work(wait); /* none may be left undone over a sleep */
     if (wait->event)
         wait->key = eventcount_prepare(wait->event);
+    return true;
 }
 
 void wait_sleep(struct wait *wait)

@@ -1,7 +1,8 @@
 /* The one wait loop. Every wait but that for a mutex is made here.
  *
- * Each turn does the wait's work, takes the step that the policy chooses, and polls the condition.
- * Whoever makes the condition true wakes the eventcount; see there for why no wake-up is lost. */
+ * Each turn but the first does the wait's work. It takes the step that the policy chooses, and
+ * polls the condition. Whoever makes the condition true wakes the eventcount; see there for why no
+ * wake-up is lost. */
 #ifndef PARK_WAIT_H
 #define PARK_WAIT_H
 
@@ -25,11 +26,12 @@ bool limits_until(struct limits *out, const struct timespec *deadline, phaser_ca
 
 struct wait;
 
-/* The condition: gives the result, or WAIT_PENDING. Its loads must be SEQ_CST. */
+/* The condition: gives the result, or WAIT_PENDING. Unless `spinning`, it must make a SEQ_CST look
+ * before it gives WAIT_PENDING. */
 typedef int (*poll_t)(struct wait *wait);
 
 /* Something that a waiter does meanwhile: deferred callbacks, the progress hook, a share of a
- * reduction, a periodic check. It is called in each turn, and returns the time by which it needs
+ * reduction, a periodic check. It is called once in a turn, and returns the time by which it needs
  * another, or NEVER. It may make the condition true. */
 typedef int64_t (*work_t)(struct wait *wait);
 
@@ -82,7 +84,7 @@ int64_t wait_run_progress(struct wait *wait);
 
 /* The loop's parts. */
 void wait_do_work(struct wait *wait);
-void wait_prepare_step(struct wait *wait, enum step step);
+bool wait_prepare_step(struct wait *wait, enum step step); /* false: leave the step out */
 void wait_sleep(struct wait *wait);
 void wait_conclude(struct wait *wait, bool satisfied);
 
@@ -117,8 +119,9 @@ ALWAYS_INLINE int wait_take_step(struct wait *wait, poll_t poll)
 {
     enum step step = policy_next_step(&wait->policy, wait->waiter, wait->now_ns);
     wait->costliest = step > wait->costliest ? step : wait->costliest;
-    if (unlikely(step == STEP_SLEEP || wait->policy.others_here || wait->proxy))
-        wait_prepare_step(wait, step);
+    if (unlikely(step == STEP_SLEEP || wait->policy.others_here || wait->proxy) &&
+        !wait_prepare_step(wait, step))
+        return poll(wait);
     if (likely(step == STEP_SPIN))
         return wait_spin(wait, poll);
     if (step == STEP_YIELD) {

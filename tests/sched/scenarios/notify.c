@@ -131,6 +131,38 @@ SCENARIO(notify_callback_may_destroy_the_phaser, 1)
     team_start(meet_once);
 }
 
+static _Atomic uint32_t is_waiting;
+
+static bool announce_wait(void *context)
+{
+    (void)context;
+    event_set(&is_waiting);
+    return false;
+}
+
+static void await_with_token_or_arrive(int member)
+{
+    if (member == 1) {
+        event_await(&is_waiting);
+        always(phaser_arrive(team.root) == phase_of(0));
+        return;
+    }
+    phaser_cancel_t *token;
+    always(phaser_cancel_create(&token) == 0 && phaser_arrive(team.root) == phase_of(0));
+    always(phaser_await_until(team.root, phase_of(0), NULL, token) == phase_of(1));
+    always(phaser_cancel_destroy(token) == 0);
+}
+
+/* The waiter may push its node just after the advance, and so come to fire the notice. */
+SCENARIO(notify_callback_may_destroy_the_phaser_on_a_cancellable_waiter, 1)
+{
+    team_create(
+        2, FLAT,
+        (phaser_options_t){.wait_policy = PHASER_POLICY_PASSIVE, .progress = announce_wait});
+    always(phaser_notify(team.root, phase_of(0), tear_down, NULL, &handle) == 0);
+    team_start(await_with_token_or_arrive);
+}
+
 SCENARIO(notify_fires_when_the_phaser_is_destroyed, 0)
 {
     team_create(1, FLAT, PASSIVE);
