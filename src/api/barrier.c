@@ -5,7 +5,7 @@
 ALWAYS_INLINE struct arrival arrive(struct waiter *waiter, phaser_t *p, unsigned count,
                                     unsigned how)
 {
-    CHANGE(change, p);
+    CHANGE(change, p); /* for a shared phaser: see shared/change.h */
     int refusal = how & ARRIVE_LEAVING ? change_begin(&change, waiter)
                                        : change_begin_arrival(&change, waiter, NEVER);
     if (unlikely(refusal < 0))

@@ -118,11 +118,11 @@ int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info)
     core_unlock(p);
     struct descriptor total = result_of(p);
     struct turnout turnout = table ? table->branch.turnout : (struct turnout){0};
-    uint32_t reducers = table ? sys_load(&table->reducers, RELAXED) : 0;
+    uint32_t signal_waiters = table ? sys_load(&table->signal_waiters, RELAXED) : 0;
     *info = (phaser_reduction_info_t){
         .contributors = (int)turnout.contributors,
         .abstainers = (int)turnout.abstainers,
-        .signallers = (int)(reducers - turnout.contributors - turnout.abstainers),
+        .signallers = (int)(signal_waiters - turnout.contributors - turnout.abstainers),
         .size = total.count < 0 ? 0 : total.size,
         .type = (phaser_type_t)total.type,
         .op = (phaser_op_t)(total.op == OP_USER ? 0 : total.op),

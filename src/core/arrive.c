@@ -5,7 +5,7 @@ enum { MOST_DOUBLINGS = 16 }; /* enough to spread out a full phaser */
 void core_back_off(unsigned losses, unsigned rivals)
 {
     unsigned window = 1U << (losses < MOST_DOUBLINGS ? losses : MOST_DOUBLINGS);
-    window = window < rivals ? window : rivals;
+    window = window < rivals || rivals == 0 ? window : rivals;
     for (unsigned pauses = (sys_cpu_current() + losses) % window; pauses > 0; pauses--)
         sys_cpu_relax();
 }

@@ -69,7 +69,8 @@ ALWAYS_INLINE int arrive_here(struct waiter *waiter, phaser_t *p, bool is_root, 
             block_set_flags(p->root_block, FLAG_ELECTION);
         core_annotate_arrival(p, state_phase(state), is_root && state_unarrived(state) == count);
         state_t next = state_after_arrival(p, is_root, state, count, how);
-        /* Publishes the party's writes, acquires earlier arrivals', and is sleepers' condition. */
+        /* Publishes the party's writes, and acquires earlier arrivals'. SEQ_CST, because it is the
+         * change that sleepers check for; see park/eventcount.h. */
         if (likely(sys_cas(word, &seen, next, SEQ_CST, ACQUIRE))) {
             *written = next;
             if (is_root)

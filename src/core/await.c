@@ -106,6 +106,6 @@ int core_await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits
     int result = core_outcome(p, root, phase);
     if (result != WAIT_PENDING)
         return result;
-    struct block_hints hints = {word, state_parties(root), state_closed(root)};
-    return core_block(waiter, p, phase, hints, limits, help);
+    struct wait_hints hints = {word, state_parties(root), state_closed(root)};
+    return core_wait_for_phase(waiter, p, phase, hints, limits, help);
 }

@@ -14,7 +14,7 @@ struct tree_wait {
     _Atomic state_t *word; /* where the root's state was last found */
     helper_t help;
     bool may_be_in_advance; /* it may have been called by the on_advance that it waits for */
-    /* The lengths of wait, beyond the first, at which these are next due. */
+    /* When these are next due, as time waited beyond FIRST_CHECK_NS. */
     int64_t check_after_ns;
     int64_t stall_after_ns;
 };
@@ -45,16 +45,16 @@ ALWAYS_INLINE int core_poll_phase(struct wait *wait)
     return likely(wait->spinning) ? WAIT_PENDING : core_poll_phase_fully(self);
 }
 
-/* What the caller of core_block() knows, from its arrival or its look at the state. */
-struct block_hints {
+/* What the caller of core_wait_for_phase() knows, from its arrival or its look at the state. */
+struct wait_hints {
     _Atomic state_t *word;
     unsigned parties;
     bool closed;
 };
 
 /* Blocks for `phase`, which was current a moment ago. `help` is optional. */
-ALWAYS_INLINE int core_block(struct waiter *waiter, phaser_t *p, uint32_t phase,
-                             struct block_hints hints, struct limits limits, helper_t help)
+ALWAYS_INLINE int core_wait_for_phase(struct waiter *waiter, phaser_t *p, uint32_t phase,
+                                      struct wait_hints hints, struct limits limits, helper_t help)
 {
     struct eventcount *event = &p->root_block->parity[phase & 1];
     struct tree_wait self = {
@@ -95,9 +95,9 @@ ALWAYS_INLINE int core_await_arrival(struct waiter *waiter, phaser_t *p, unsigne
         return core_end_code(p);
     struct block *block = p->root_block;
     bool may_be_unsplit = how & ARRIVE_ANONYMOUS && !p->parent;
-    struct block_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,
-                                false};
-    return core_block(waiter, p, (uint32_t)arrival.phase, hints, NO_LIMITS, help);
+    struct wait_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,
+                               false};
+    return core_wait_for_phase(waiter, p, (uint32_t)arrival.phase, hints, NO_LIMITS, help);
 }
 
 #endif

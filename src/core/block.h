@@ -12,7 +12,7 @@
 #include "park/eventcount.h"
 
 #define STATE_SPLIT STATE_FLAG
-/* What `state` holds until then. No real state has unarrived parties and no parties. */
+/* What `state` holds until then. No real state has 65535 unarrived and no parties. */
 #define STATE_UNUSED (STATE_FLAG | UINT16_MAX)
 
 enum { INLINE_RESULT_SIZE = CACHE_LINE - 2 * sizeof(state_t) };

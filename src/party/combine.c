@@ -52,8 +52,8 @@ void combine_members(struct waiter *waiter, phaser_t *p, uint32_t phase)
     struct descriptor total = survey(p, &turnout);
     uint32_t accounted_for = turnout.contributors + turnout.abstainers;
     if (!p->parent) { /* RELAXED: the count changes only while the root is open */
-        sys_assert(accounted_for <= sys_load(&table->reducers, RELAXED));
-        total = descriptor_settle(total, accounted_for < sys_load(&table->reducers, RELAXED));
+        sys_assert(accounted_for <= sys_load(&table->signal_waiters, RELAXED));
+        total = descriptor_settle(total, accounted_for < sys_load(&table->signal_waiters, RELAXED));
     }
     publish(&table->branch, total, turnout);
     if (accounted_for == 0) {

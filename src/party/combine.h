@@ -9,7 +9,8 @@
 
 #include "party/fold.h"
 
-/* What a slot holds in place of a descriptor when its party abstains. */
+/* What a slot holds in place of a descriptor when its party abstains. It merges as none does, and
+ * `op` only tells it from a plain signal. */
 #define ABSTENTION ((struct descriptor){.op = 1})
 
 /* A contributor may turn out to be the closer, which needs its own slot's line, the state's and the

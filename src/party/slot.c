@@ -18,7 +18,7 @@ void slot_activate(phaser_t *root, struct slot *slot, phaser_mode_t mode, uint32
     sys_store(&slot->next_phase, phase, RELAXED);
     sys_store(&slot->backlog, 0, RELAXED);
     if (mode == PHASER_SIGNAL_WAIT)
-        sys_add(&table_of(root)->reducers, 1, RELAXED);
+        sys_add(&table_of(root)->signal_waiters, 1, RELAXED);
     if (mode != PHASER_SIGNAL_ONLY)
         sys_store(&slot->position, phase_mark(phase), SEQ_CST); /* see lead.h */
     sys_store(&slot->role, (uint8_t)(mode + 1), RELEASE);
@@ -29,7 +29,7 @@ void slot_release(phaser_t *root, struct slot *slot)
     sys_assert(sys_load(&slot->position, RELAXED) == 0);
     /* RELAXED: the departure publishes these to the closer. */
     if (slot_has_mode(slot, PHASER_SIGNAL_WAIT)) {
-        sys_sub(&table_of(root)->reducers, 1, RELAXED);
+        sys_sub(&table_of(root)->signal_waiters, 1, RELAXED);
         slot->contribution.descriptor = (struct descriptor){0};
     }
     sys_store(&slot->role, 0, RELEASE); /* after the descriptor, wherever this thread stops */

@@ -10,7 +10,7 @@
 struct counts {
     unsigned parties;
     unsigned unarrived;
-    unsigned reducers;
+    unsigned signal_waiters;
 };
 
 /* The signals that a slot has made from `phase` on. Its next phase gives the low bits, and its
@@ -36,7 +36,7 @@ static void count_slot(phaser_t *root, struct shared_slot *shared, uint32_t phas
         return;
     counts->parties++;
     counts->unarrived += signals == 0;
-    counts->reducers += slot_has_mode(slot, PHASER_SIGNAL_WAIT);
+    counts->signal_waiters += slot_has_mode(slot, PHASER_SIGNAL_WAIT);
     uint64_t backlog = (signals - (signals > 0)) * BACKLOG_SIGNAL + left;
     sys_store(&slot->backlog, backlog, RELAXED);
     if (backlog)
@@ -62,7 +62,7 @@ static state_t recount(phaser_t *root)
     sys_store(&segment->table.relief, 0, RELAXED);
     for (struct shared_slot *slot = segment_slots(segment); slot < slots_end(segment); slot++)
         count_slot(root, slot, state_phase(seen), &counts);
-    sys_store(&segment->table.reducers, counts.reducers, RELAXED);
+    sys_store(&segment->table.signal_waiters, counts.signal_waiters, RELAXED);
     sys_assert(!state_closed(seen) || counts.unarrived == 0);
     sys_assert(counts.parties <= state_parties(seen));
 
