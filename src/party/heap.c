@@ -88,8 +88,10 @@ int heap_prepare(phaser_t *p)
             level->party_hooks = &hooks;
     }
     bool prepared = !level || level->party_state;
-    for (phaser_t *undone = p; !prepared && undone != level; undone = undone->parent)
-        heap_free_state(undone);
+    for (phaser_t *undone = p; !prepared && undone != level; undone = undone->parent) {
+        sys_free(undone->party_state);
+        undone->party_state = NULL;
+    }
     core_unlock(p);
     return prepared ? 0 : PHASER_NO_MEMORY;
 }

@@ -30,7 +30,7 @@ static void check_room(long in_use)
 {
     struct stat status;
     REQUIRE(stat(test_path, &status) == 0);
-    ck_assert_int_le(status.st_blocks * 512, 256 * KIB + 2 * in_use);
+    ck_assert_int_le(status.st_blocks * 512, 256L * KIB + 2 * in_use);
     ck_assert_int_le(status.st_size, MIB + 4 * in_use);
     ck_assert_int_le(mapped_bytes(), MIB + 8 * in_use);
 }

@@ -73,6 +73,7 @@ static void stop_here(int number)
     (void)number;
     board->inside = 1;
     raise(SIGSTOP);
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it is a plain system call */
     mprotect(memory, size, PROT_READ | PROT_WRITE);
 }
 
