@@ -91,6 +91,8 @@ START_TEST(a_child_that_cannot_take_a_party_over_keeps_it)
         getrlimit(RLIMIT_NOFILE, &files);
         const rlimit none{0, files.rlim_max};
         bool refused = false;
+        // UBSan needs descriptors to check a type that it has not met.
+        ck_assert(std::system_error(EMFILE, std::system_category()).code());
         setrlimit(RLIMIT_NOFILE, &none);
         try {
             me.leave();

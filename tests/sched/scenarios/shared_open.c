@@ -148,7 +148,7 @@ static void run_ranks(int count)
     join_all();
 }
 
-SCENARIO(shared_open_team_starts, 0)
+SCENARIO(shared_open_team_starts, 1)
 {
     choose_options();
     if (any_of(2))
