@@ -71,10 +71,17 @@ END_TEST
 
 /* Sanitizers cannot run without memory. */
 #if !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__
+static struct rlimit usual;
+
+static void restore_memory(void)
+{
+    setrlimit(RLIMIT_AS, &usual);
+}
+
 static void use_up_memory(void)
 {
     static void *volatile last;
-    ck_assert_int_eq(setrlimit(RLIMIT_AS, &(struct rlimit){1 << 20, 1 << 20}), 0);
+    ck_assert_int_eq(setrlimit(RLIMIT_AS, &(struct rlimit){1 << 20, usual.rlim_max}), 0);
     for (size_t size = 1 << 12; size > 0; size -= sizeof(void *))
         while ((last = malloc(size))) /* NOLINT(clang-analyzer-unix.Malloc): until it exits */
             continue;
@@ -83,6 +90,8 @@ static void use_up_memory(void)
 static void inspect_without_memory(void)
 {
     static char text[1 << 14];
+    getrlimit(RLIMIT_AS, &usual);
+    ck_assert_int_eq(atexit(restore_memory), 0); /* after the library's report, for gcov's */
     setenv("PHASER_STATS", "1", 1);
     phaser_t *p = make_stuck();
     use_up_memory();
