@@ -63,6 +63,7 @@ ALWAYS_INLINE int core_wait_for_phase(struct waiter *waiter, phaser_t *p, uint32
                  .event = event,
                  .limits = limits,
                  .work = tree_work,
+                 .expects_work = help != NULL,
                  /* Those who advance a mapped block do not all see our stacks. */
                  .stack = limits.cancel && !event->is_mapped ? &p->root->stacks[phase & 1] : NULL,
                  .predicate = core_predicate(p)},

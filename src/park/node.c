@@ -24,19 +24,31 @@ void node_let_go(node_t *node, uint32_t bits)
         retire(&node->retired, node, sizeof *node);
 }
 
+/* Whether it is a notice without a handle. RELAXED: the status of one never changes. */
+static bool is_detached(const node_t *node)
+{
+    return sys_load(&node->status, RELAXED) == NODE_ASKER_DONE;
+}
+
 bool node_start(node_t *node, int thread_id)
 {
+    sanitizer_acquire(node);
+    if (is_detached(node))
+        return true;
     /* RELAXED: a thread only asks whether the runner is itself. The order of STARTED and WITHDRAWN
      * in one word decides whether it fires, and the stack has already published the node. RELEASE
      * publishes fork_depth to a withdrawer. */
     sys_store(&node->runner, thread_id, RELAXED);
     sys_store(&node->fork_depth, fork_depth, RELAXED);
-    sanitizer_acquire(node);
     return !(sys_or(&node->status, NODE_STARTED, RELEASE) & NODE_WITHDRAWN);
 }
 
 void node_finish(node_t *node)
 {
+    if (is_detached(node)) {
+        retire(&node->retired, node, sizeof *node);
+        return;
+    }
     sanitizer_release(node);
     sys_or(&node->status, NODE_FINISHED, SEQ_CST); /* a withdrawer's condition */
     eventcount_wake(&node->event);

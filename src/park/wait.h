@@ -42,6 +42,7 @@ struct wait {
     struct eventcount *event; /* NULL if nobody wakes it, so that it has to poll */
     struct limits limits;
     const work_t *work; /* ends with NULL */
+    bool expects_work;  /* so its spin steps are short */
 
     /* Optional: where a cancellable wait may put a node, so that cancelling wakes it alone. */
     struct node_stack *stack;
@@ -104,7 +105,8 @@ ALWAYS_INLINE int wait_spin(struct wait *wait, poll_t poll)
 {
     int result = WAIT_PENDING;
     wait->spinning = true;
-    for (unsigned pauses = 0; pauses < SPIN_PAUSES && result == WAIT_PENDING;) {
+    unsigned length = wait->expects_work ? 1 : SPIN_PAUSES;
+    for (unsigned pauses = 0; pauses < length && result == WAIT_PENDING;) {
         sys_cpu_relax();
         unsigned more = wait->unarrived / UNARRIVED_PER_PAUSE;
         for (pauses++; unlikely(more > 0) && pauses < MOST_PAUSES; more--, pauses++)

@@ -5,6 +5,8 @@
 
 #include <phaser/reduce.h>
 
+#include <string.h>
+
 enum { OP_USER = UINT8_MAX /* a phaser_reducer_t */ };
 
 /* Describes a contribution, or the result of combining some. All zero if there is none. */
@@ -27,7 +29,7 @@ static inline bool descriptor_is_none(struct descriptor descriptor)
 
 static inline bool descriptors_equal(struct descriptor a, struct descriptor b)
 {
-    return a.count == b.count && a.size == b.size && a.type == b.type && a.op == b.op;
+    return memcmp(&a, &b, sizeof a) == 0; /* it has no padding */
 }
 
 static inline size_t descriptor_bytes(struct descriptor descriptor)
