@@ -27,6 +27,13 @@ enum { BLOCK_IS_SPLIT = WAIT_PENDING }; /* in place of a phase: nothing was done
 /* Waits a little after losing a CAS, to spread out the retries of many rivals. */
 void core_back_off(unsigned losses, unsigned rivals);
 
+/* Whether a phase has nothing to do between its last arrival and its advance. */
+ALWAYS_INLINE bool is_plain_phase(const phaser_t *root, uint32_t flags, unsigned how)
+{
+    flags &= FLAG_COMBINE | (how & ARRIVE_CANDIDATE ? 0 : FLAG_ELECTION);
+    return likely(!flags && !root->on_advance);
+}
+
 /* The word that an arrival leaves, from one that has `count` parties unarrived. */
 ALWAYS_INLINE state_t state_after_arrival(const phaser_t *p, bool is_root, state_t state,
                                           unsigned count, unsigned how)
@@ -35,14 +42,25 @@ ALWAYS_INLINE state_t state_after_arrival(const phaser_t *p, bool is_root, state
     /* RELAXED: each flag is set before an arrival, which the caller has acquired. Its CAS cannot
      * succeed across a later one, as the count of arrivals only grows unless FLAG_REOPENS. */
     uint32_t flags = sys_load(&p->block->flags, RELAXED);
-    if (is_root) {
-        flags &= FLAG_COMBINE | FLAG_REOPENS | (how & ARRIVE_CANDIDATE ? 0 : FLAG_ELECTION);
-        return likely(!flags && !p->on_advance) ? state_advance_if_closed(next) : next;
-    }
+    if (is_root)
+        return is_plain_phase(p, flags, how) && likely(!(flags & FLAG_REOPENS))
+                   ? state_advance_if_closed(next)
+                   : next;
     if (state_parties(next) == 0)
         return state_start(state_phase(state), 0); /* empty, so that it leaves its parent */
     bool may_combine = !(how & ARRIVE_ANONYMOUS) && flags & (FLAG_COMBINE | FLAG_REOPENS);
     return state_closed(next) && may_combine ? next | STATE_COMBINING : next;
+}
+
+/* A root with FLAG_REOPENS is closed first, which makes its flags certain. If they ask for nothing,
+ * the advance follows before a spinner can take the line. Returns the word as we left it. */
+ALWAYS_INLINE state_t advance_if_plain(phaser_t *root, state_t closed, unsigned how)
+{
+    state_t seen = closed;
+    state_t next = state_advance_if_closed(closed);
+    bool plain = is_plain_phase(root, sys_load(&root->block->flags, RELAXED), how);
+    /* SEQ_CST, as an arrival that advances. */
+    return plain && sys_cas(&root->block->state, &seen, next, SEQ_CST, RELAXED) ? next : closed;
 }
 
 /* Arrives at `p` alone. Returns the phase, an error or BLOCK_IS_SPLIT, and leaves the word it wrote
@@ -72,6 +90,8 @@ ALWAYS_INLINE int arrive_here(struct waiter *waiter, phaser_t *p, bool is_root, 
         /* Publishes the party's writes, and acquires earlier arrivals'. SEQ_CST, because it is the
          * change that sleepers check for; see park/eventcount.h. */
         if (likely(sys_cas(word, &seen, next, SEQ_CST, ACQUIRE))) {
+            if (is_root && !(how & ARRIVE_ANONYMOUS) && unlikely(state_closed(next)))
+                next = advance_if_plain(p, next, how);
             *written = next;
             if (is_root)
                 waiter->last_state = next;
