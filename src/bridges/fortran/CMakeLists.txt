@@ -49,7 +49,10 @@ set(module_folder "${CMAKE_CURRENT_BINARY_DIR}/modules")
 set(installed_modules "${CMAKE_INSTALL_LIBDIR}/phaser/fortran")
 add_library(phaser_fortran SHARED "${CMAKE_CURRENT_BINARY_DIR}/phaser.f90")
 phaser_library(phaser_fortran fortran)
-set_target_properties(phaser_fortran PROPERTIES Fortran_MODULE_DIRECTORY "${module_folder}")
+# Callers lay out the module's types, and pass every optional argument. So a new field or argument
+# needs a new SONAME.
+set_target_properties(phaser_fortran PROPERTIES
+  VERSION 2.0.0 SOVERSION 2 Fortran_MODULE_DIRECTORY "${module_folder}")
 target_include_directories(phaser_fortran PUBLIC "$<BUILD_INTERFACE:${module_folder}>"
                                                  "$<INSTALL_INTERFACE:${installed_modules}>")
 target_link_libraries(phaser_fortran PUBLIC phaser)
