@@ -246,12 +246,17 @@ int drive_until(phaser_mpi_t *p, int phase)
     return current;
 }
 
+/* MPI has to be polled, so the wait for a late rank ends in naps. */
 void drive_close(phaser_mpi_t *p)
 {
+    enum { MOST_YIELDS = 256, NAP_NS = 50000 };
     lock_mpi(p);
-    while (!exchange_drain(p->exchange)) {
+    for (int yields = 0; !exchange_drain(p->exchange); yields += yields < MOST_YIELDS) {
         unlock_mpi(p);
-        sched_yield();
+        if (yields < MOST_YIELDS)
+            sched_yield();
+        else
+            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
         lock_mpi(p);
     }
     exchange_close(p->exchange);
