@@ -58,8 +58,9 @@ ALWAYS_INLINE state_t advance_if_plain(phaser_t *root, state_t closed, unsigned 
 {
     state_t seen = closed;
     state_t next = state_advance_if_closed(closed);
+    /* RELAXED: the closing CAS has acquired every arrival, and with them their flags. */
     bool plain = is_plain_phase(root, sys_load(&root->block->flags, RELAXED), how);
-    /* SEQ_CST, as an arrival that advances. */
+    /* Publishes the arrivals, and is the change that sleepers check for; see park/eventcount.h. */
     return plain && sys_cas(&root->block->state, &seen, next, SEQ_CST, RELAXED) ? next : closed;
 }
 

@@ -109,14 +109,14 @@ static int poll_callers(struct wait *wait)
     return self->result;
 }
 
-void core_notice_fork(phaser_t *root)
+void core_check_lock_after_fork(phaser_t *root)
 {
-    sys_lock(&fork_notice_lock);
+    sys_lock(&fork_check_lock);
     if (sys_load(&root->fork_depth, RELAXED) != fork_depth) { /* RELAXED: under the lock */
         root->lock_is_lost = !sys_lock_is_free(&root->lock);
         sys_store(&root->fork_depth, fork_depth, RELEASE); /* see core_lock_is_lost() */
     }
-    sys_unlock(&fork_notice_lock);
+    sys_unlock(&fork_check_lock);
 }
 
 /* It polls, so that a call can leave with a plain store. */

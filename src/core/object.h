@@ -108,14 +108,14 @@ static inline bool core_is_locked(const phaser_t *p)
     return sys_lock_is_held(&p->root->lock);
 }
 
-void core_notice_fork(phaser_t *root);
+void core_check_lock_after_fork(phaser_t *root);
 
 /* Whether this is a child of fork() whose copy of the tree was in the middle of a change. */
 static inline bool core_lock_is_lost(const phaser_t *p)
 {
-    /* ACQUIRE pairs with core_notice_fork(), and shows lock_is_lost. */
+    /* ACQUIRE pairs with core_check_lock_after_fork(), and shows lock_is_lost. */
     if (unlikely(sys_load(&p->root->fork_depth, ACQUIRE) != fork_depth))
-        core_notice_fork(p->root);
+        core_check_lock_after_fork(p->root);
     return p->root->lock_is_lost;
 }
 

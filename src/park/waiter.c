@@ -82,7 +82,7 @@ static struct waiter *search_pool(struct callers *callers)
 }
 
 uint32_t fork_depth;
-struct sys_lock fork_notice_lock;
+struct sys_lock fork_check_lock;
 
 /* Only the thread that forked lives on in the child, under a new id. RELAXED: it is alone. */
 static void forget_other_threads(void)
@@ -98,7 +98,7 @@ static void forget_other_threads(void)
             *waiter = (struct waiter){.group = UINT64_C(1) << index % GROUPS};
     }
     fork_depth++;
-    fork_notice_lock = (struct sys_lock){0};
+    fork_check_lock = (struct sys_lock){0};
     sys_rcu_after_fork();
 }
 

@@ -61,8 +61,8 @@ extern SYS_THREAD_LOCAL struct thread_cache thread_cache;
  * while the process has one thread. */
 extern uint32_t fork_depth;
 
-/* Serialises core_notice_fork(). A child of fork() gets it unlocked. */
-extern struct sys_lock fork_notice_lock;
+/* Serialises core_check_lock_after_fork(). A child of fork() gets it unlocked. */
+extern struct sys_lock fork_check_lock;
 
 /* For calls that are inside no phaser, or no longer. */
 extern struct callers inside_nothing;

@@ -2,8 +2,8 @@
 
 #include "core/await.h"
 #include "core/lifetime.h"
+#include "party/handoff.h"
 #include "party/lead.h"
-#include "party/relief.h"
 
 static struct slot *slot_at(const struct stack_link *link)
 {
@@ -35,7 +35,7 @@ int pending_signal(struct waiter *waiter, phaser_t *root, struct slot *slot)
     uint32_t phase = sys_load(&slot->next_phase, RELAXED);
     sanitizer_release(core_sanitizer_tag(root, phase));
     sys_store(&slot->next_phase, phase_after(phase), RELEASE); /* as in party_arrive() */
-    if (add_to_backlog(root, slot, BACKLOG_SIGNAL, phase) || relief_volunteer(waiter, root))
+    if (add_to_backlog(root, slot, BACKLOG_SIGNAL, phase) || handoff_volunteer(waiter, root))
         pending_deliver(waiter, root);
     return (int)phase;
 }
@@ -125,7 +125,7 @@ void pending_deliver(struct waiter *waiter, phaser_t *root)
     int64_t phase_began_ns = 0;
     do
         lead_update(root); /* the phase itself counts as a waiter */
-    while (deliver_phase(waiter, root) && !relief_take(root, &phase_began_ns));
+    while (deliver_phase(waiter, root) && !handoff_try(root, &phase_began_ns));
     if (phase_began_ns)
-        relief_end(root);
+        handoff_end(root);
 }

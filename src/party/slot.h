@@ -77,7 +77,7 @@ struct party_table {
     _Alignas(CACHE_LINE) struct open_link slots;  /* of the whole tree */
     _Atomic uint32_t signal_waiters;              /* the signal-wait parties among them */
     _Alignas(CACHE_LINE) struct stack pending[2]; /* see pending.h */
-    _Atomic int64_t relief;
+    _Atomic int64_t handoff;
     _Atomic uint32_t floor; /* see lead.h */
 };
 

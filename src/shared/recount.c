@@ -59,7 +59,7 @@ static state_t recount(phaser_t *root)
     }
     sys_store(&segment->table.pending[0].top, 0, RELAXED);
     sys_store(&segment->table.pending[1].top, 0, RELAXED);
-    sys_store(&segment->table.relief, 0, RELAXED);
+    sys_store(&segment->table.handoff, 0, RELAXED);
     for (struct shared_slot *slot = segment_slots(segment); slot < slots_end(segment); slot++)
         count_slot(root, slot, state_phase(seen), &counts);
     sys_store(&segment->table.signal_waiters, counts.signal_waiters, RELAXED);

@@ -318,7 +318,7 @@ SCENARIO(party_slow_deliverer_puts_back_later_signals, 2)
 }
 
 static unsigned advancer_of[MOST_ROUNDS];
-static _Atomic uint32_t relief_is_wanted;
+static _Atomic uint32_t handoff_is_wanted;
 
 static bool note_advancer(int phase, int parties, void *context)
 {
@@ -326,7 +326,7 @@ static bool note_advancer(int phase, int parties, void *context)
     always(round_of(phase) == team.result[0]++);
     advancer_of[round_of(phase)] = machine.current->id;
     if (round_of(phase) == 3)
-        event_set(&relief_is_wanted);
+        event_set(&handoff_is_wanted);
     return false;
 }
 
@@ -335,8 +335,8 @@ static void leave(int member)
     always(phaser_leave(team.handle[member]) == 0);
 }
 
-/* The leaver finds five phases to run, and asks for relief after the third. */
-SCENARIO(party_producer_relieves_a_leaver, 2)
+/* The leaver finds five phases to run, and asks for a hand-off after the third. */
+SCENARIO(party_producer_takes_over_from_a_leaver, 2)
 {
     phaser_options_t options = PASSIVE;
     options.on_advance = note_advancer;
@@ -346,7 +346,7 @@ SCENARIO(party_producer_relieves_a_leaver, 2)
     team_join(CONSUMER, PHASER_SIGNAL_WAIT);
     produce(PRODUCER);
     spawn(leave, CONSUMER, 1);
-    event_await(&relief_is_wanted);
+    event_await(&handoff_is_wanted);
     always(phaser_signal(team.handle[PRODUCER]) == phase_of(rounds));
     team_destroy();
     always(team.result[0] == MOST_ROUNDS);
