@@ -4,11 +4,6 @@
  * misses, pauses and stated work take time. Requests for a line are served in order of arrival. */
 #include "model.h"
 
-#include "sys/compiler.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-
 enum { LINES = 1 << 16, HEAP_BYTES = 1 << 23, SET_WORDS = (MACHINE_THREADS + 63) / 64 };
 
 struct line {
@@ -16,7 +11,9 @@ struct line {
     uint64_t holders[SET_WORDS];
     bool exclusive;     /* its one holder may write */
     bool last_to_write; /* the latest request was for writing */
+    unsigned sockets;   /* a bit for each that has a copy, once all requests so far are served */
     int64_t free_at_ns;
+    int64_t copied_at_ns[MOST_SOCKETS]; /* when each last got the line from another */
 };
 
 static struct {
@@ -30,14 +27,6 @@ static struct {
 } model;
 
 static _Alignas(4096) char heap[HEAP_BYTES];
-
-void model_require(bool condition, const char *expectation)
-{
-    if (condition)
-        return;
-    fprintf(stderr, "phaser_model: expected %s\n", expectation);
-    exit(EXIT_FAILURE);
-}
 
 static int64_t *clock_of(const struct thread *thread)
 {
@@ -112,6 +101,19 @@ static struct line *find_line(uintptr_t number)
     return &model.lines[at];
 }
 
+/* CPUs are numbered socket by socket. */
+static unsigned socket_of(const struct thread *thread)
+{
+    return thread->cpu * (unsigned)experiment.scenario->sockets / (unsigned)experiment.cpus;
+}
+
+/* A read is served by the nearest copy, and a write must reach the farthest. */
+static bool crosses_sockets(const struct line *line, unsigned socket, bool write)
+{
+    unsigned here = 1U << socket;
+    return (line->sockets & ~here) && (write || !(line->sockets & here));
+}
+
 /* The line changes hands half-way through a transfer, and that is when the access takes effect. */
 static void transfer(struct line *line, bool write)
 {
@@ -119,15 +121,25 @@ static void transfer(struct line *line, bool write)
     int64_t *clock = clock_of(machine.current);
     catch_up();
     int64_t start = *clock > line->free_at_ns ? *clock : line->free_at_ns;
-    line->free_at_ns = start + (write || line->last_to_write ? TRANSFER_NS : SHARED_READ_NS);
+    unsigned socket = socket_of(machine.current);
+    bool remote = crosses_sockets(line, socket, write);
+    int64_t duration = remote ? REMOTE_TRANSFER_NS : TRANSFER_NS;
+    if (remote)
+        line->copied_at_ns[socket] = start + duration;
+    /* A copy that is still on its way to this socket cannot be passed on. */
+    int64_t end = start + duration;
+    if (end < line->copied_at_ns[socket])
+        end = line->copied_at_ns[socket];
+    line->free_at_ns = start + (write || line->last_to_write ? duration : SHARED_READ_NS);
     line->last_to_write = write;
-    *clock = start + TRANSFER_NS / 2;
+    line->sockets = (write ? 0 : line->sockets) | 1U << socket;
+    *clock = start + duration / 2;
     catch_up();
     if (write)
         memset(line->holders, 0, sizeof line->holders);
     line->holders[id / 64] |= UINT64_C(1) << id % 64;
     line->exclusive = write;
-    *clock = start + TRANSFER_NS;
+    *clock = end;
     model.transfers++;
 }
 

@@ -1,55 +1,77 @@
-/* Prints the model's tables. An optional argument is the largest number of CPUs. */
-#include "model.h"
+/* Runs the chosen experiments, and prints them as CSV or as a Markdown table for each scenario. */
+#include "options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FEWEST_CPUS = 4, LARGEST_FAN_IN = 32 };
+enum { NAME_WIDTH = 14, PATH_WIDTH = 6, TOTAL_WIDTH = 7 };
 
-struct experiment experiment;
-
-void model_add_result(double path, double total)
+static int cell_width(const struct options *options)
 {
-    experiment.path += path / experiment.cpus;
-    experiment.total += total / experiment.cpus;
+    return PATH_WIDTH + (options->totals ? TOTAL_WIDTH : 0);
 }
 
-static void print_cell(int cpus, int fan_in, bool reduce)
+static void print_table_head(const struct options *options, const struct scenario *scenario)
 {
-    char cell[32];
-    experiment = (struct experiment){.cpus = cpus, .fan_in = fan_in, .reduce = reduce};
-    model_run();
-    snprintf(cell, sizeof cell, "%.0f (%.0f)", experiment.path, experiment.total);
-    printf(" %11s |", cell);
+    static const char rule[] = "--------------------";
+    printf("`%s`: %s.\n\n| %-*s |", scenario->name, scenario->summary, NAME_WIDTH, "CPUs");
+    for (int i = 0; i < options->cpus.count; i++)
+        printf(" %*d |", cell_width(options), options->cpus.items[i]);
+    printf("\n|%.*s|", NAME_WIDTH + 2, rule);
+    for (int i = 0; i < options->cpus.count; i++)
+        printf("%.*s:|", cell_width(options) + 1, rule);
+    printf("\n");
 }
 
-static void print_table(const char *title, int most_cpus, bool reduce)
+static void print_cell(const struct options *options, struct cost cost)
 {
-    printf("%s: transfers on a phase's critical path (and in all)\n\n| CPUs |        flat |",
-           title);
-    for (int fan_in = 2; fan_in <= LARGEST_FAN_IN; fan_in *= 2)
-        printf("   fan-in %2d |", fan_in);
-    printf("\n|-----:|");
-    for (int fan_in = 1; fan_in <= LARGEST_FAN_IN; fan_in *= 2)
-        printf("------------:|");
-    for (int cpus = FEWEST_CPUS; cpus <= most_cpus; cpus *= 2) {
-        printf("\n| %4d |", cpus);
-        print_cell(cpus, cpus, reduce);
-        for (int fan_in = 2; fan_in <= LARGEST_FAN_IN; fan_in *= 2)
-            print_cell(cpus, fan_in, reduce);
+    char total[32];
+    snprintf(total, sizeof total, "(%.0f)", cost.total);
+    printf(" %*.1f", PATH_WIDTH, cost.path);
+    if (options->totals)
+        printf("%*s", TOTAL_WIDTH, total);
+    printf(" |");
+}
+
+static void print_record(const struct options *options, struct experiment cell, struct cost cost)
+{
+    printf("%s,%s,%d,%.2f", cell.scenario->name, cell.contender->name, cell.cpus, cost.path);
+    if (options->totals)
+        printf(",%.2f", cost.total);
+    printf("\n");
+}
+
+static void run_row(const struct options *options, const struct scenario *scenario,
+                    const struct contender *contender)
+{
+    if (!options->csv)
+        printf("| %-*s |", NAME_WIDTH, contender->name);
+    for (int i = 0; i < options->cpus.count; i++) {
+        struct experiment cell = {scenario, contender, options->cpus.items[i],
+                                  options->warm_up_phases};
+        struct cost cost = experiment_run(cell);
+        if (options->csv)
+            print_record(options, cell, cost);
+        else
+            print_cell(options, cost);
     }
-    printf("\n\n");
+    if (!options->csv)
+        printf("\n");
 }
 
 int main(int argc, char **argv)
 {
-    char *end = NULL;
-    long most_cpus = argc > 1 ? strtol(argv[1], &end, 10) : MOST_CPUS;
-    if (argc > 2 || (end && *end) || most_cpus < FEWEST_CPUS || most_cpus > MOST_CPUS) {
-        fprintf(stderr, "usage: %s [most CPUs, from %d to %d]\n", argv[0], FEWEST_CPUS, MOST_CPUS);
-        return EXIT_FAILURE;
+    struct options options = options_parse(argc, argv);
+    if (options.csv)
+        printf("scenario,contender,cpus,path%s\n", options.totals ? ",total" : "");
+    for (int i = 0; i < options.scenarios.count; i++) {
+        const struct scenario *scenario = &scenarios[options.scenarios.items[i]];
+        if (!options.csv && i > 0)
+            printf("\n");
+        if (!options.csv)
+            print_table_head(&options, scenario);
+        for (int j = 0; j < options.contenders.count; j++)
+            run_row(&options, scenario, contenders[options.contenders.items[j]]);
     }
-    print_table("phaser_next", (int)most_cpus, false);
-    print_table("phaser_allreduce of one double", (int)most_cpus, true);
     return EXIT_SUCCESS;
 }
