@@ -1,8 +1,13 @@
-/* The library's calls as contenders, all with default options. */
+/* The library's calls as contenders. */
 #include "contender.h"
+
+#include "sys/clock.h"
 
 #include <phaser.h>
 #include <stddef.h>
+
+/* The default policy, but it never gives up spinning: the model has no cost for a sleep. */
+static const phaser_options_t options = {.spin_ns = SECOND};
 
 static struct {
     _Alignas(CACHE_SPAN) phaser_t *phaser;
@@ -11,12 +16,12 @@ static struct {
 
 static bool create_anonymous(int parties)
 {
-    return phaser_create(&team.phaser, parties, NULL) == 0;
+    return phaser_create(&team.phaser, parties, &options) == 0;
 }
 
 static bool create_joined(int parties)
 {
-    bool joined = phaser_create(&team.phaser, 0, NULL) == 0;
+    bool joined = phaser_create(&team.phaser, 0, &options) == 0;
     for (int party = 0; joined && party < parties; party++)
         joined = phaser_join(team.phaser, PHASER_SIGNAL_WAIT, &team.handles[party]) >= 0;
     return joined;
@@ -24,7 +29,7 @@ static bool create_joined(int parties)
 
 static bool create_tree(int parties)
 {
-    return phaser_create_tree(&team.phaser, parties, team.handles, NULL, NULL) == 0;
+    return phaser_create_tree(&team.phaser, parties, team.handles, NULL, &options) == 0;
 }
 
 static bool destroy(void)
