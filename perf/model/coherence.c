@@ -1,10 +1,21 @@
 /* The driver of the model: a discrete-event simulation of coherent caches.
  *
  * Each thread has a CPU and a clock of its own, and the one with the earliest clock runs. Only
- * misses, pauses and stated work take time. Requests for a line are served in order of arrival. */
+ * misses, pauses and stated work take time. Requests for a line are served in order of arrival.
+ *
+ * Nearly all events are polls that hit, and a switch of threads for each would take most of a run.
+ * So such a load may run ahead of the other threads while no write to its line can come first. */
 #include "model.h"
 
-enum { LINES = 1 << 16, HEAP_BYTES = 1 << 23, SET_WORDS = (MACHINE_THREADS + 63) / 64 };
+enum {
+    LINE_BITS = 16,
+    LINES = 1 << LINE_BITS,
+    HEAP_BYTES = 1 << 23,
+    SET_WORDS = (MACHINE_THREADS + 63) / 64
+};
+
+/* After this long with no write, the waiters are taken to be only polling. */
+enum { QUIET_NS = 1500 };
 
 struct line {
     uintptr_t number;
@@ -12,6 +23,8 @@ struct line {
     bool exclusive;     /* its one holder may write */
     bool last_to_write; /* the latest request was for writing */
     unsigned sockets;   /* a bit for each that has a copy, once all requests so far are served */
+    int pending_writes; /* requested, and not yet in effect */
+    int64_t polled_at_ns;
     int64_t free_at_ns;
     int64_t copied_at_ns[MOST_SOCKETS]; /* when each last got the line from another */
 };
@@ -24,6 +37,10 @@ static struct {
     unsigned known_threads;
     int64_t transfers;
     size_t heap_used;
+    int64_t work_ends_ns[MACHINE_THREADS];
+    int64_t quiet_from_ns, quiet_until_ns;
+    bool guesses;       /* that no thread writes between those two times */
+    bool guessed_wrong; /* so a poll missed a write */
 } model;
 
 static _Alignas(4096) char heap[HEAP_BYTES];
@@ -90,15 +107,20 @@ static void catch_up(void)
     machine_switch(next);
 }
 
-static struct line *find_line(uintptr_t number)
+static NEVER_INLINE struct line *search_lines(uintptr_t number, size_t at)
 {
-    size_t at = (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> 32) % LINES;
     for (int probes = 0; model.lines[at].number && model.lines[at].number != number; probes++) {
         model_require(probes < LINES, "fewer cache lines in use");
         at = (at + 1) % LINES;
     }
     model.lines[at].number = number;
     return &model.lines[at];
+}
+
+static struct line *find_line(uintptr_t number)
+{
+    size_t at = (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - LINE_BITS));
+    return likely(model.lines[at].number == number) ? &model.lines[at] : search_lines(number, at);
 }
 
 /* CPUs are numbered socket by socket. */
@@ -114,49 +136,105 @@ static bool crosses_sockets(const struct line *line, unsigned socket, bool write
     return (line->sockets & ~here) && (write || !(line->sockets & here));
 }
 
+static void begin_write(struct line *line)
+{
+    line->pending_writes++;
+    model.quiet_from_ns = larger_of(model.quiet_from_ns, line->free_at_ns + QUIET_NS);
+    model.quiet_until_ns = 0;
+}
+
+static void end_write(struct line *line)
+{
+    line->pending_writes--;
+    memset(line->holders, 0, sizeof line->holders);
+    model.guessed_wrong |= line->polled_at_ns > *clock_of(machine.current);
+}
+
 /* The line changes hands half-way through a transfer, and that is when the access takes effect. */
-static void transfer(struct line *line, bool write)
+static NEVER_INLINE void transfer(struct line *line, bool write)
 {
     unsigned id = machine.current->id;
     int64_t *clock = clock_of(machine.current);
     catch_up();
-    int64_t start = *clock > line->free_at_ns ? *clock : line->free_at_ns;
+    int64_t start = larger_of(*clock, line->free_at_ns);
     unsigned socket = socket_of(machine.current);
     bool remote = crosses_sockets(line, socket, write);
     int64_t duration = remote ? REMOTE_TRANSFER_NS : TRANSFER_NS;
     if (remote)
         line->copied_at_ns[socket] = start + duration;
     /* A copy that is still on its way to this socket cannot be passed on. */
-    int64_t end = start + duration;
-    if (end < line->copied_at_ns[socket])
-        end = line->copied_at_ns[socket];
+    int64_t end = larger_of(start + duration, line->copied_at_ns[socket]);
     line->free_at_ns = start + (write || line->last_to_write ? duration : SHARED_READ_NS);
     line->last_to_write = write;
     line->sockets = (write ? 0 : line->sockets) | 1U << socket;
+    if (write)
+        begin_write(line);
     *clock = start + duration / 2;
     catch_up();
     if (write)
-        memset(line->holders, 0, sizeof line->holders);
+        end_write(line);
     line->holders[id / 64] |= UINT64_C(1) << id % 64;
     line->exclusive = write;
     *clock = end;
     model.transfers++;
 }
 
+static bool is_held(const struct line *line)
+{
+    unsigned id = machine.current->id;
+    return line->holders[id / 64] >> id % 64 & 1;
+}
+
 void driver_plain(const void *address, size_t size, bool write, const void *code)
 {
     (void)code;
-    unsigned id = machine.current->id;
     uintptr_t end = (uintptr_t)address + size;
     for (uintptr_t number = (uintptr_t)address / CACHE_LINE; number * CACHE_LINE < end; number++) {
         struct line *line = find_line(number);
-        if (!(line->holders[id / 64] >> id % 64 & 1) || (write && !line->exclusive))
+        if (!is_held(line) || (write && !line->exclusive))
             transfer(line, write);
     }
 }
 
+/* Or 0, if no thread is at work. */
+static int64_t next_end_of_work(int64_t now_ns)
+{
+    int64_t next = NEVER;
+    for (unsigned id = 0; id < machine.thread_count; id++)
+        if (model.work_ends_ns[id] >= now_ns)
+            next = earlier_of(next, model.work_ends_ns[id]);
+    return next == NEVER ? 0 : next;
+}
+
+/* The time before which no write takes effect, except those already requested. Half a transfer is
+ * certain. In a quiet machine, it guesses that the next write follows some thread's work. */
+static int64_t next_write_ns(void)
+{
+    if (model.ready_count == 0)
+        return NEVER;
+    int64_t others_ns = *clock_of(model.ready[0]);
+    int64_t now_ns = earlier_of(others_ns, *clock_of(machine.current));
+    if (model.guesses && now_ns >= model.quiet_from_ns) {
+        model.quiet_until_ns = next_end_of_work(now_ns);
+        model.quiet_from_ns = larger_of(now_ns, model.quiet_until_ns) + QUIET_NS;
+    }
+    return larger_of(others_ns, model.quiet_until_ns) + TRANSFER_NS / 2;
+}
+
+static bool load_runs_ahead(const void *address)
+{
+    struct line *line = find_line((uintptr_t)address / CACHE_LINE);
+    int64_t now_ns = *clock_of(machine.current);
+    if (!is_held(line) || line->pending_writes > 0 || now_ns >= next_write_ns())
+        return false;
+    line->polled_at_ns = larger_of(line->polled_at_ns, now_ns);
+    return true;
+}
+
 uint64_t driver_atomic(const struct operation *operation)
 {
+    if (operation->action == LOAD && load_runs_ahead(operation->address))
+        return machine_peek(operation->address, operation->size);
     catch_up();
     /* A CAS takes the line for writing even if it fails. */
     driver_plain(operation->address, operation->size, operation->action != LOAD, operation->code);
@@ -194,16 +272,17 @@ int64_t sys_now_ns(void)
 void model_compute(int64_t ns)
 {
     *clock_of(machine.current) += ns;
+    model.work_ends_ns[machine.current->id] = *clock_of(machine.current);
 }
 
 void sys_cpu_relax(void)
 {
-    model_compute(PAUSE_NS);
+    *clock_of(machine.current) += PAUSE_NS;
 }
 
 void sys_cpu_yield(void)
 {
-    model_compute(PAUSE_NS);
+    sys_cpu_relax();
 }
 
 int64_t model_transfers(void)
@@ -212,9 +291,11 @@ int64_t model_transfers(void)
     return model.transfers;
 }
 
-void model_run(void)
+bool model_run(bool guess)
 {
     memset(&model, 0, sizeof model);
     model.known_threads = 1;
+    model.guesses = guess;
     machine_run(workload);
+    return !model.guessed_wrong;
 }

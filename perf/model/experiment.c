@@ -31,11 +31,6 @@ int experiment_phases(void)
     return experiment.warm_up_phases + TIMED_PHASES + 1;
 }
 
-static int64_t larger_of(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
 void experiment_arrive(int cpu, int phase)
 {
     struct phase *now = &record.phases[phase];
@@ -59,11 +54,17 @@ void experiment_depart(int phase)
     }
 }
 
+static bool run(bool guess)
+{
+    memset(&record, 0, sizeof record);
+    return model_run(guess);
+}
+
 struct cost experiment_run(struct experiment chosen)
 {
     experiment = chosen;
-    memset(&record, 0, sizeof record);
-    model_run();
+    if (!run(true))
+        model_require(run(false), "no poll ahead of a write");
     model_require(machine.sleeps == 0, "no sleep, whose cost is not modelled");
     double added_ns = (double)record.elapsed_ns / chosen.cpus;
     for (int timed = 0; timed < TIMED_PHASES; timed++)

@@ -42,6 +42,11 @@ struct cost {
     double total; /* the transfers that all CPUs make in a phase */
 };
 
+static inline int64_t larger_of(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
 /* scenarios.c */
 
 enum { SCENARIOS = 4 };
@@ -66,7 +71,9 @@ void workload(int unused);
 
 /* coherence.c */
 
-void model_run(void);
+/* With `guess` it is faster, but may return false: the run was then wrong, and must be repeated. */
+bool model_run(bool guess);
+
 void model_compute(int64_t ns);
 int64_t model_transfers(void); /* made so far, by all CPUs */
 
