@@ -6,6 +6,8 @@
 
 enum { NAME_WIDTH = 14, PATH_WIDTH = 6, TOTAL_WIDTH = 7 };
 
+static struct experiment cells[SCENARIOS * CONTENDERS * MOST_PARTIES];
+
 static int cell_width(const struct options *options)
 {
     return PATH_WIDTH + (options->totals ? TOTAL_WIDTH : 0);
@@ -33,45 +35,53 @@ static void print_cell(const struct options *options, struct cost cost)
     printf(" |");
 }
 
-static void print_record(const struct options *options, struct experiment cell, struct cost cost)
+static void print_tables(const struct options *options, const struct cost *costs, int count)
 {
-    printf("%s,%s,%d,%.2f", cell.scenario->name, cell.contender->name, cell.cpus, cost.path);
-    if (options->totals)
-        printf(",%.2f", cost.total);
-    printf("\n");
+    int columns = options->cpus.count;
+    for (int i = 0; i < count; i++) {
+        if (i % (columns * options->contenders.count) == 0) {
+            printf("%s", i > 0 ? "\n" : "");
+            print_table_head(options, cells[i].scenario);
+        }
+        if (i % columns == 0)
+            printf("| %-*s |", NAME_WIDTH, cells[i].contender->name);
+        print_cell(options, costs[i]);
+        if ((i + 1) % columns == 0)
+            printf("\n");
+    }
 }
 
-static void run_row(const struct options *options, const struct scenario *scenario,
-                    const struct contender *contender)
+static void print_csv(const struct options *options, const struct cost *costs, int count)
 {
-    if (!options->csv)
-        printf("| %-*s |", NAME_WIDTH, contender->name);
-    for (int i = 0; i < options->cpus.count; i++) {
-        struct experiment cell = {scenario, contender, options->cpus.items[i],
-                                  options->warm_up_phases};
-        struct cost cost = experiment_run(cell);
-        if (options->csv)
-            print_record(options, cell, cost);
-        else
-            print_cell(options, cost);
-    }
-    if (!options->csv)
+    printf("scenario,contender,cpus,path%s\n", options->totals ? ",total" : "");
+    for (int i = 0; i < count; i++) {
+        printf("%s,%s,%d,%.2f", cells[i].scenario->name, cells[i].contender->name, cells[i].cpus,
+               costs[i].path);
+        if (options->totals)
+            printf(",%.2f", costs[i].total);
         printf("\n");
+    }
+}
+
+static int list_cells(const struct options *options)
+{
+    int count = 0;
+    for (int table = 0; table < options->scenarios.count; table++)
+        for (int row = 0; row < options->contenders.count; row++)
+            for (int column = 0; column < options->cpus.count; column++)
+                cells[count++] =
+                    (struct experiment){.scenario = &scenarios[options->scenarios.items[table]],
+                                        .contender = contenders[options->contenders.items[row]],
+                                        .cpus = options->cpus.items[column],
+                                        .warm_up_phases = options->warm_up_phases};
+    return count;
 }
 
 int main(int argc, char **argv)
 {
     struct options options = options_parse(argc, argv);
-    if (options.csv)
-        printf("scenario,contender,cpus,path%s\n", options.totals ? ",total" : "");
-    for (int i = 0; i < options.scenarios.count; i++) {
-        const struct scenario *scenario = &scenarios[options.scenarios.items[i]];
-        if (!options.csv && i > 0)
-            printf("\n");
-        if (!options.csv)
-            print_table_head(&options, scenario);
-        for (int j = 0; j < options.contenders.count; j++)
-            run_row(&options, scenario, contenders[options.contenders.items[j]]);
-    }
+    int count = list_cells(&options);
+    const struct cost *costs = batch_run(cells, count);
+    (options.csv ? print_csv : print_tables)(&options, costs, count);
     return EXIT_SUCCESS;
 }

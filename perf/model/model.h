@@ -66,6 +66,9 @@ void experiment_depart(int phase);
 /* Otherwise names the experiment and the expectation, and exits. */
 void model_require(bool condition, const char *expectation);
 
+/* batch.c: the cost of each. They stay valid until the process ends. */
+const struct cost *batch_run(const struct experiment *experiments, int count);
+
 /* workload.c: thread 0 of a run. */
 void workload(int unused);
 

@@ -18,8 +18,6 @@ const struct contender *const contenders[] = {
     &flat_contender,      &flat_allreduce_contender, &central_contender,
     &hypercube_contender, &distributed_contender,    &dissemination_contender};
 
-enum { CONTENDERS = sizeof contenders / sizeof *contenders };
-
 static _Noreturn void help(void)
 {
     printf("usage: phaser_model [OPTION...]\n"

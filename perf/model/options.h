@@ -19,7 +19,8 @@ struct options {
     bool totals;
 };
 
-extern const struct contender *const contenders[];
+enum { CONTENDERS = 12 };
+extern const struct contender *const contenders[CONTENDERS];
 
 /* Exits after --help or a mistake. */
 struct options options_parse(int argc, char **argv);
