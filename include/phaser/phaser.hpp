@@ -171,10 +171,11 @@ public:
     std::span<const T> reduction() const
     {
         const void *data = nullptr;
-        const int count = detail::require(phaser_reduction(native_handle(), &data));
-        if (count > 0 && !detail::has_elements_of<T>(reduction_info()))
+        detail::require(phaser_reduction(native_handle(), &data));
+        const phaser_reduction_info_t info = reduction_info();
+        if (info.count > 0 && !detail::has_elements_of<T>(info))
             detail::throw_error(PHASER_INVALID);
-        return {static_cast<const T *>(data), static_cast<std::size_t>(count)};
+        return {static_cast<const T *>(data), info.count};
     }
 
     // For on_advance. It also describes a reduction that has failed.

@@ -46,11 +46,13 @@ typedef struct phaser_reducer {
  *
  * Combines the @count elements at @in, one by one, with those of the other parties in the tree, and
  * stores the result at @out, which may equal @in. Every signal-wait party must contribute to the
- * phase, abstain or leave. Anonymous and signal-only parties have no part in it.
+ * phase, abstain or leave. Anonymous and signal-only parties have no part in it. Other parties'
+ * threads may read @in until the call returns.
  *
- * The order of combining depends on the tree and the order of joining alone. The arithmetic, a
- * @reducer's too, rounds to nearest, keeps subnormals and never traps, whatever the settings of the
- * thread that does it. So floating-point results are the same in every run.
+ * The order of combining depends on the tree and the order of joining alone: each phaser combines
+ * its contributions in fours from the left, then those results in fours, and so on. The arithmetic,
+ * a @reducer's too, rounds to nearest, keeps subnormals and never traps, whatever the settings of
+ * the thread that does it. So floating-point results are the same in every run, on any CPUs.
  *
  * If on_advance ends the phaser at this phase, @out still receives the result, or the call gives
  * the reduction's error in place of PHASER_TERMINATED.
@@ -82,6 +84,19 @@ PHASER_API int phaser_contribute_with(phaser_party_t *party, const void *in, voi
                                       const phaser_reducer_t *reducer);
 
 /**
+ * phaser_allreduce_large, phaser_contribute_large - reduce more elements than an int can count
+ *
+ * The same as phaser_allreduce() and phaser_contribute(), with a @count of up to 2^46.
+ * The parties of one phase may use either form.
+ *
+ * Return: as those calls.
+ */
+PHASER_API int phaser_allreduce_large(phaser_party_t *party, const void *in, void *out,
+                                      size_t count, phaser_type_t type, phaser_op_t op);
+PHASER_API int phaser_contribute_large(phaser_party_t *party, const void *in, void *out,
+                                       size_t count, phaser_type_t type, phaser_op_t op);
+
+/**
  * phaser_abstain - a phaser_signal() that lets the others reduce without this party
  *
  * For a signal-wait party with nothing to contribute. Its wait stores no result, but reports a
@@ -102,6 +117,7 @@ PHASER_API int phaser_contributors(const phaser_party_t *party);
 
 /**
  * phaser_reduction_info_t - what went into a phase's reduction
+ * @count: the elements in the result
  * @contributors: the parties that contributed
  * @abstainers: those that abstained
  * @signallers: the signal-wait parties that only signalled
@@ -112,6 +128,7 @@ PHASER_API int phaser_contributors(const phaser_party_t *party);
  * @reserved: room for later figures
  */
 typedef struct phaser_reduction_facts {
+    size_t count;
     int contributors;
     int abstainers;
     int signallers;
@@ -119,7 +136,7 @@ typedef struct phaser_reduction_facts {
     phaser_type_t type;
     phaser_op_t op;
     int by_reducer;
-    int reserved[9];
+    int reserved[7];
 } phaser_reduction_info_t;
 
 /**
@@ -128,8 +145,8 @@ typedef struct phaser_reduction_facts {
  * phaser_reduction() points @data at the result of the phase that is completing, until on_advance
  * returns. phaser_reduction_info() fills @info.
  *
- * Return: the number of elements, 0 if nobody contributed, the error that the contributors will
- * get, or PHASER_INVALID outside the on_advance of @p's tree.
+ * Return: the number of elements or INT_MAX, whichever is less. 0 if nobody contributed, the error
+ * that the contributors will get, or PHASER_INVALID outside the on_advance of @p's tree.
  */
 PHASER_API int phaser_reduction(const phaser_t *p, const void **data);
 PHASER_API int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info);

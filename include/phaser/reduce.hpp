@@ -132,10 +132,10 @@ int reduce(phaser_party_t *party, const std::shared_ptr<owner> &tree, std::span<
 {
     static_assert(std::is_same_v<std::remove_const_t<In>, T>,
                   "`out` must be writable, and hold the same type as `in`");
-    if (!party || in.size() != out.size() || in.size() > INT_MAX)
+    if (!party || in.size() != out.size())
         return PHASER_INVALID;
-    const int count = static_cast<int>(in.size());
-    constexpr auto built_in = Wait ? phaser_allreduce : phaser_contribute;
+    const std::size_t count = in.size();
+    constexpr auto built_in = Wait ? phaser_allreduce_large : phaser_contribute_large;
     constexpr auto type = built_in_type<T>();
     if constexpr (std::is_same_v<Op, phaser_op_t>) {
         static_assert(type.has_value(), "a phaser_op_t needs a type that phaser_type_t names");
@@ -143,7 +143,10 @@ int reduce(phaser_party_t *party, const std::shared_ptr<owner> &tree, std::span<
     } else if constexpr (constexpr auto code = built_in_op<T, Op>(); code.has_value()) {
         return built_in(party, in.data(), out.data(), count, *type, *code);
     } else {
-        return reduce_with<Wait, std::decay_t<Op>>(party, tree, in.data(), out.data(), count, op);
+        if (count > INT_MAX)
+            return PHASER_INVALID;
+        return reduce_with<Wait, std::decay_t<Op>>(party, tree, in.data(), out.data(),
+                                                   static_cast<int>(count), op);
     }
 }
 

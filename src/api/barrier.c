@@ -10,7 +10,7 @@ ALWAYS_INLINE struct arrival arrive(struct waiter *waiter, phaser_t *p, unsigned
                                        : change_begin_arrival(&change, waiter, NEVER);
     if (unlikely(refusal < 0))
         return (struct arrival){.phase = refusal};
-    return core_arrive(waiter, p, count, how | ARRIVE_ANONYMOUS, NULL);
+    return core_arrive(waiter, p, count, how | ARRIVE_ANONYMOUS, NULL, 0);
 }
 
 ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *elected)
@@ -63,7 +63,7 @@ static int await_within(phaser_t *p, int phase, struct limits limits)
     if (phase < 0)
         return phase;
     CALL_ON(waiter, p);
-    return core_await(waiter, p, (uint32_t)phase, limits, NULL);
+    return core_await(waiter, p, (uint32_t)phase, limits);
 }
 
 int phaser_await(phaser_t *p, int phase)

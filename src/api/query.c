@@ -1,5 +1,6 @@
 /* Questions about a phaser. None of them writes to it. */
 #include "core/advance.h"
+#include "core/counts.h"
 #include "park/callback.h"
 
 int phaser_phase(const phaser_t *p)
@@ -26,9 +27,8 @@ int phaser_termination(const phaser_t *p, phaser_termination_t *out)
 }
 
 /* on_advance counts the parties of its own phase, without the places reserved in the next. */
-static state_t counted_state(const phaser_t *p)
+static state_t counted_state(const phaser_t *p, state_t state)
 {
-    state_t state = core_state(p);
     const struct waiter *advancer = state_closed(state) ? callback_guess_advancer(p) : NULL;
     return advancer ? state_recounted(0, sys_load(&advancer->advancing_parties, RELAXED), 0)
                     : state;
@@ -36,19 +36,19 @@ static state_t counted_state(const phaser_t *p)
 
 int phaser_registered_parties(const phaser_t *p)
 {
-    return p ? (int)state_parties(counted_state(p)) : PHASER_INVALID;
+    return p ? (int)state_parties(counted_state(p, core_state(p))) : PHASER_INVALID;
 }
 
 int phaser_arrived_parties(const phaser_t *p)
 {
-    return p ? (int)state_arrived(counted_state(p)) : PHASER_INVALID;
+    return p ? (int)state_arrived(counted_state(p, core_counts(p))) : PHASER_INVALID;
 }
 
 int phaser_unarrived_parties(const phaser_t *p)
 {
     if (!p)
         return PHASER_INVALID;
-    state_t state = core_state(p);
+    state_t state = core_counts(p);
     return (int)(state_parties(state) - state_arrived(state));
 }
 

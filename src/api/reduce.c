@@ -1,8 +1,14 @@
 /* The calls that contribute to a reduction, and read one. */
 #include "api/signal.h"
 #include "park/callback.h"
+#include "party/borrow.h"
 #include "party/kernels.h"
 #include "sys/float_mode.h"
+
+#include <limits.h>
+
+/* More than memory holds, and their bytes cannot overflow. */
+#define MOST_ELEMENTS (UINT64_C(1) << 46)
 
 struct offer {
     const void *in;
@@ -13,8 +19,8 @@ struct offer {
 
 ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool then_wait)
 {
-    int count = offer.descriptor.count;
-    if (!party || party->mode != PHASER_SIGNAL_WAIT || count < 0 ||
+    uint64_t count = (uint64_t)offer.descriptor.count;
+    if (!party || party->mode != PHASER_SIGNAL_WAIT || count > MOST_ELEMENTS ||
         (count > 0 && (!offer.in || (then_wait && !offer.out))))
         return PHASER_INVALID;
     if (offer.reducer && party->phaser->attachment)
@@ -24,21 +30,26 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
         return refusal;
     if (unlikely(party->signalled))
         return signal_again(party) < 0 ? signal_again(party) : PHASER_INVALID;
-    if (descriptor_is_small(offer.descriptor))
+    if (descriptor_is_small(offer.descriptor) && !terms_are_used(party->phaser->block))
         combine_prefetch(party);
     CALL_THROUGH(waiter, party);
     if (offer.reducer)
         party->slot->member.reducer = *offer.reducer;
-    combine_contribute(party, offer.descriptor, offer.in, offer.out);
-    return signal_and_wait(waiter, party, then_wait);
+    bool borrows = then_wait && borrow_is_possible(waiter, party->phaser, offer.descriptor);
+    combine_contribute(party, offer.descriptor, offer.in, offer.out, borrows);
+    int result = signal_and_wait(waiter, party, then_wait);
+    if (unlikely(borrows && party->signalled))
+        borrow_await_return(waiter, party->phaser);
+    return result;
 }
 
-ALWAYS_INLINE int contribute_built_in(phaser_party_t *party, const void *in, void *out, int count,
-                                      phaser_type_t type, phaser_op_t op, bool then_wait)
+ALWAYS_INLINE int contribute_built_in(phaser_party_t *party, const void *in, void *out,
+                                      int64_t count, phaser_type_t type, phaser_op_t op,
+                                      bool then_wait)
 {
-    if (!kernel_for(type, op))
+    if (!kernel_for(type, op, 0))
         return PHASER_INVALID;
-    struct descriptor descriptor = {count, (uint16_t)type_size(type), (uint8_t)type, (uint8_t)op};
+    struct descriptor descriptor = {count, type_size(type), (uint16_t)type, (uint16_t)op};
     return contribute(party, (struct offer){in, out, descriptor, NULL}, then_wait);
 }
 
@@ -47,7 +58,7 @@ static int contribute_with(phaser_party_t *party, const void *in, void *out, int
 {
     if (!reducer || !reducer->combine || reducer->size == 0 || reducer->size > UINT16_MAX)
         return PHASER_INVALID;
-    struct descriptor descriptor = {.count = count, .size = (uint16_t)reducer->size, .op = OP_USER};
+    struct descriptor descriptor = {.count = count, .size = (uint32_t)reducer->size, .op = OP_USER};
     return contribute(party, (struct offer){in, out, descriptor, reducer}, then_wait);
 }
 
@@ -61,6 +72,18 @@ int phaser_contribute(phaser_party_t *party, const void *in, void *out, int coun
                       phaser_type_t type, phaser_op_t op)
 {
     return contribute_built_in(party, in, out, count, type, op, false);
+}
+
+int phaser_allreduce_large(phaser_party_t *party, const void *in, void *out, size_t count,
+                           phaser_type_t type, phaser_op_t op)
+{
+    return contribute_built_in(party, in, out, (int64_t)count, type, op, true);
+}
+
+int phaser_contribute_large(phaser_party_t *party, const void *in, void *out, size_t count,
+                            phaser_type_t type, phaser_op_t op)
+{
+    return contribute_built_in(party, in, out, (int64_t)count, type, op, false);
 }
 
 int phaser_allreduce_with(phaser_party_t *party, const void *in, void *out, int count,
@@ -94,9 +117,13 @@ static bool is_in_on_advance(const phaser_t *p)
 /* RELAXED, here and below: this thread has closed the root, and has combined if it had to. */
 static struct descriptor result_of(const phaser_t *p)
 {
-    bool combined = sys_load(&p->root_block->flags, RELAXED) & FLAG_COMBINE;
-    return combined ? member_contribution(&table_of(p->root)->branch)->descriptor
-                    : (struct descriptor){0};
+    bool combined = sys_load(&p->root_block->flags, RELAXED) & (FLAG_COMBINE | FLAG_TERMS);
+    return combined ? combine_outcome(&table_of(p->root)->branch) : (struct descriptor){0};
+}
+
+static int count_as_int(struct descriptor total)
+{
+    return total.count < INT_MAX ? (int)total.count : INT_MAX;
 }
 
 int phaser_reduction(const phaser_t *p, const void **data)
@@ -106,7 +133,7 @@ int phaser_reduction(const phaser_t *p, const void **data)
     struct descriptor total = result_of(p);
     if (!descriptor_is_none(total) && total.count >= 0)
         *data = combine_result(p->root);
-    return total.count > 0 && !*data ? PHASER_NO_MEMORY : total.count;
+    return total.count > 0 && !*data ? PHASER_NO_MEMORY : count_as_int(total);
 }
 
 int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info)
@@ -118,22 +145,25 @@ int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info)
     core_unlock(p);
     struct descriptor total = result_of(p);
     struct turnout turnout = table ? table->branch.turnout : (struct turnout){0};
+    if (descriptor_is_none(total))
+        turnout.contributors = 0; /* terms keep the count of their last result */
     uint32_t signal_waiters = table ? sys_load(&table->signal_waiters, RELAXED) : 0;
     *info = (phaser_reduction_info_t){
+        .count = total.count < 0 ? 0 : (size_t)total.count,
         .contributors = (int)turnout.contributors,
         .abstainers = (int)turnout.abstainers,
         .signallers = (int)(signal_waiters - turnout.contributors - turnout.abstainers),
-        .size = total.count < 0 ? 0 : total.size,
+        .size = total.count < 0 ? 0 : (int)total.size,
         .type = (phaser_type_t)total.type,
         .op = (phaser_op_t)(total.op == OP_USER ? 0 : total.op),
         .by_reducer = total.op == OP_USER,
     };
-    return total.count;
+    return count_as_int(total);
 }
 
 int phaser_combine(void *total, const void *next, int count, phaser_type_t type, phaser_op_t op)
 {
-    kernel_t kernel = kernel_for(type, op);
+    kernel_t kernel = kernel_for(type, op, (size_t)count);
     if (!kernel || count < 0 || (count > 0 && (!total || !next)))
         return PHASER_INVALID;
     SYS_DEFAULT_FLOAT_MODE;

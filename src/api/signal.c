@@ -49,7 +49,8 @@ static int wait_within(phaser_party_t *party, struct limits limits)
     if (party->mode == PHASER_SIGNAL_WAIT && !party->signalled)
         return core_phase(p) < 0 ? core_end_code(p) : PHASER_INVALID;
     CALL_THROUGH(waiter, party);
-    return party_end_wait(party, core_await(waiter, p, party->phase, limits, party_helper(party)));
+    return party_end_wait(party,
+                          core_await_end(waiter, p, party->phase, limits, party_helper(party)));
 }
 
 int phaser_next(phaser_party_t *party)

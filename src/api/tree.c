@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_FAN_IN = 4 /* the shortest critical path in docs/model.md */ };
-
 struct plan {
     phaser_shape_t shape;
     int *order;               /* the parties, sorted by domain */
@@ -114,7 +112,7 @@ int phaser_create_tree(phaser_t **out, int parties, phaser_party_t **handles,
 {
     struct plan plan = {.shape = shape ? *shape : (phaser_shape_t){0}};
     if (plan.shape.fan_in == 0)
-        plan.shape.fan_in = DEFAULT_FAN_IN;
+        plan.shape.fan_in = FAN_IN;
     if (!out || !handles || parties < 1 || (options && options->parent) || plan.shape.fan_in < 2 ||
         plan.shape.fan_in > PHASER_MAX_PARTIES || (unsigned)plan.shape.levels > PHASER_MAX_LEVELS ||
         (plan.shape.levels > 0 && !plan.shape.domains))

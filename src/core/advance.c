@@ -69,8 +69,11 @@ bool core_in_on_advance(const phaser_t *p)
 
 void core_combine(struct waiter *waiter, phaser_t *p, uint32_t phase)
 {
-    /* RELAXED: the arrivals that closed `p` published the flag. */
-    if (!(sys_load(&p->block->flags, RELAXED) & FLAG_COMBINE))
+    /* RELAXED: the arrivals that closed `p` published the flags that matter. */
+    uint32_t flags = sys_load(&p->block->flags, RELAXED);
+    if (unlikely(flags & FLAG_RESHAPE))
+        shape_change(p, phase);
+    if (!(flags & (FLAG_COMBINE | FLAG_TERMS)))
         return;
     sanitizer_acquire(core_sanitizer_tag(p, phase));
     p->root->party_hooks->combine(waiter, p, phase);
@@ -129,6 +132,8 @@ bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
         return false;
     }
     core_annotate_arrival(root, phase, true);
+    if (sys_load(&root->block->flags, RELAXED) & FLAG_TERMS) /* RELAXED: as in core_combine() */
+        waiter->result = root->block->terms.result;
     /* Publishes the callback's writes, and is the sleepers' condition. Meanwhile the block may have
      * been split, registrations may have reserved places, or the tree may have been terminated. */
     while (!sys_cas(word, &closed, state_advance(closed), SEQ_CST, RELAXED)) {
@@ -138,6 +143,6 @@ bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
         if (state_terminated(closed))
             return false; /* the phase stays incomplete for everyone */
     }
-    core_completed(waiter, root, phase);
+    core_completed(waiter, root, phase, state_parties(closed));
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef CORE_ADVANCE_H
 #define CORE_ADVANCE_H
 
-#include "core/object.h"
+#include "core/shape.h"
 #include "sys/probe.h"
 
 /* How a tree ends. The first ending is kept. */
@@ -70,26 +70,21 @@ static inline void core_annotate_arrival(const phaser_t *p, uint32_t phase, bool
     }
 }
 
-/* Each arrival at the root takes the state's line from everyone who polls it. In a wide tree that
- * is most of a phase, so spinners watch a copy of the phase, which is written once. RELAXED, since
- * it is only a hint: it may lag, and knows nothing of termination. */
-ALWAYS_INLINE bool core_release_word_holds(const phaser_t *root, uint32_t phase)
+/* Follows the write that completed `phase` with `parties` left, whether an arrival's own CAS or
+ * core_advance(). */
+ALWAYS_INLINE void core_completed(struct waiter *waiter, phaser_t *root, uint32_t phase,
+                                  unsigned parties)
 {
-    return unlikely(sys_load(&root->wide, RELAXED)) &&
-           sys_load(&root->release_word, RELAXED) == phase;
-}
-
-/* Follows the write that completed `phase`, whether an arrival's own CAS or core_advance(). */
-ALWAYS_INLINE void core_completed(struct waiter *waiter, phaser_t *root, uint32_t phase)
-{
-    if (unlikely(sys_load(&root->wide, RELAXED)))
-        sys_store(&root->release_word, phase_after(phase), RELAXED);
+    struct fanout *fanout = core_fanout(root);
+    if (unlikely(fanout))
+        fanout_publish(fanout, phase_after(phase), waiter->result);
     sys_probe(advance, root, phase);
     core_release(waiter, root, phase);
+    shape_review_if_due(waiter, root, phase, parties);
     core_emit(root, .kind = EVENT_COMPLETED, .phase = phase);
 }
 
-/* Combines the contributions to `p`, if it has any. The caller's arrival has closed it. */
+/* Does what the flags of `p` ask of the caller, whose arrival has closed it. */
 void core_combine(struct waiter *waiter, phaser_t *p, uint32_t phase);
 
 /* Takes a root that the caller has closed to its next phase, or terminates it. `closed` is what the

@@ -30,38 +30,65 @@ void core_back_off(unsigned losses, unsigned rivals);
 /* Whether a phase has nothing to do between its last arrival and its advance. */
 ALWAYS_INLINE bool is_plain_phase(const phaser_t *root, uint32_t flags, unsigned how)
 {
-    flags &= FLAG_COMBINE | (how & ARRIVE_CANDIDATE ? 0 : FLAG_ELECTION);
+    flags &= FLAG_COMBINE | FLAG_RESHAPE | (how & ARRIVE_CANDIDATE ? 0 : FLAG_ELECTION);
     return likely(!flags && !root->on_advance);
 }
 
+/* Advances a root's word, if it is closed and the phase is plain. Terms are folded first, while the
+ * line is ours: the others have all written theirs, and read the last result. */
+ALWAYS_INLINE state_t advance_plain_phase(struct waiter *waiter, phaser_t *root, uint32_t flags,
+                                          state_t state, unsigned how)
+{
+    if (!is_plain_phase(root, flags, how))
+        return state;
+    /* A word that is not split has no terms. If it has been since, the caller's CAS will fail. */
+    if (!(how & ARRIVE_ANONYMOUS) && flags & FLAG_TERMS && state_closed(state)) {
+        if (!root->party_hooks->fold_terms(&root->block->terms))
+            return state;
+        waiter->result = root->block->terms.result;
+    }
+    return state_advance_if_closed(state);
+}
+
 /* The word that an arrival leaves, from one that has `count` parties unarrived. */
-ALWAYS_INLINE state_t state_after_arrival(const phaser_t *p, bool is_root, state_t state,
-                                          unsigned count, unsigned how)
+ALWAYS_INLINE state_t state_after_arrival(struct waiter *waiter, phaser_t *p, bool is_root,
+                                          state_t state, unsigned count, unsigned how)
 {
     state_t next = state_arrive(state, count, how & ARRIVE_LEAVING);
     /* RELAXED: each flag is set before an arrival, which the caller has acquired. Its CAS cannot
      * succeed across a later one, as the count of arrivals only grows unless FLAG_REOPENS. */
     uint32_t flags = sys_load(&p->block->flags, RELAXED);
     if (is_root)
-        return is_plain_phase(p, flags, how) && likely(!(flags & FLAG_REOPENS))
-                   ? state_advance_if_closed(next)
-                   : next;
+        return likely(!(flags & FLAG_REOPENS)) ? advance_plain_phase(waiter, p, flags, next, how)
+                                               : next;
     if (state_parties(next) == 0)
         return state_start(state_phase(state), 0); /* empty, so that it leaves its parent */
-    bool may_combine = !(how & ARRIVE_ANONYMOUS) && flags & (FLAG_COMBINE | FLAG_REOPENS);
+    bool may_combine = !(how & ARRIVE_ANONYMOUS) &&
+                       flags & (FLAG_COMBINE | FLAG_REOPENS | FLAG_TERMS | FLAG_RESHAPE);
     return state_closed(next) && may_combine ? next | STATE_COMBINING : next;
 }
 
 /* A root with FLAG_REOPENS is closed first, which makes its flags certain. If they ask for nothing,
  * the advance follows before a spinner can take the line. Returns the word as we left it. */
-ALWAYS_INLINE state_t advance_if_plain(phaser_t *root, state_t closed, unsigned how)
+ALWAYS_INLINE state_t advance_if_plain(struct waiter *waiter, phaser_t *root, state_t closed,
+                                       unsigned how)
 {
     state_t seen = closed;
-    state_t next = state_advance_if_closed(closed);
     /* RELAXED: the closing CAS has acquired every arrival, and with them their flags. */
-    bool plain = is_plain_phase(root, sys_load(&root->block->flags, RELAXED), how);
+    state_t next =
+        advance_plain_phase(waiter, root, sys_load(&root->block->flags, RELAXED), closed, how);
     /* Publishes the arrivals, and is the change that sleepers check for; see park/eventcount.h. */
-    return plain && sys_cas(&root->block->state, &seen, next, SEQ_CST, RELAXED) ? next : closed;
+    return next != closed && sys_cas(&root->block->state, &seen, next, SEQ_CST, RELAXED) ? next
+                                                                                         : closed;
+}
+
+/* Comes between finding that `phase` has room for an arrival and its CAS. */
+ALWAYS_INLINE void core_prepare_arrival(const phaser_t *p, uint32_t phase, unsigned how,
+                                        bool is_last)
+{
+    if (how & ARRIVE_CANDIDATE)
+        block_set_flags(p->root_block, FLAG_ELECTION);
+    core_annotate_arrival(p, phase, is_last);
 }
 
 /* Arrives at `p` alone. Returns the phase, an error or BLOCK_IS_SPLIT, and leaves the word it wrote
@@ -79,20 +106,19 @@ ALWAYS_INLINE int arrive_here(struct waiter *waiter, phaser_t *p, bool is_root, 
     for (unsigned losses = 0;; losses++) {
         if (how & ARRIVE_ANONYMOUS && unlikely(seen & STATE_SPLIT))
             return BLOCK_IS_SPLIT;
-        state_t state = is_root ? seen : core_reconcile(p, seen);
+        state_t state = is_root ? seen : core_reconcile_nearby(p, seen);
         if (unlikely(state_terminated(state)))
             return core_end_code(p);
         if (unlikely(state_unarrived(state) < count))
             return PHASER_NOT_REGISTERED;
-        if (how & ARRIVE_CANDIDATE)
-            block_set_flags(p->root_block, FLAG_ELECTION);
-        core_annotate_arrival(p, state_phase(state), is_root && state_unarrived(state) == count);
-        state_t next = state_after_arrival(p, is_root, state, count, how);
+        core_prepare_arrival(p, state_phase(state), how,
+                             is_root && state_unarrived(state) == count);
+        state_t next = state_after_arrival(waiter, p, is_root, state, count, how);
         /* Publishes the party's writes, and acquires earlier arrivals'. SEQ_CST, because it is the
          * change that sleepers check for; see park/eventcount.h. */
         if (likely(sys_cas(word, &seen, next, SEQ_CST, ACQUIRE))) {
             if (is_root && !(how & ARRIVE_ANONYMOUS) && unlikely(state_closed(next)))
-                next = advance_if_plain(p, next, how);
+                next = advance_if_plain(waiter, p, next, how);
             *written = next;
             if (is_root)
                 waiter->last_state = next;
@@ -129,7 +155,7 @@ ALWAYS_INLINE struct arrival arrive_at_root(struct waiter *waiter, phaser_t *roo
     arrival.advanced = state_phase(next) != (uint32_t)phase;
     arrival.last = arrival.advanced || state_closed(next);
     if (arrival.advanced)
-        core_completed(waiter, root, (uint32_t)phase);
+        core_completed(waiter, root, (uint32_t)phase, arrival.parties);
     else if (arrival.last)
         arrival.advanced = core_finish_phase(waiter, root, next, how);
     return arrival;
@@ -138,6 +164,16 @@ ALWAYS_INLINE struct arrival arrive_at_root(struct waiter *waiter, phaser_t *roo
 /* Arrives at any phaser, and advances if that completes the phase. If it was last, the caller then
  * owes core_deliver(). */
 struct arrival core_climb(struct waiter *waiter, phaser_t *p, unsigned count, unsigned how);
+
+/* The same for a handle that has a leaf in the tiers of `p`, given as its index plus one. */
+struct arrival core_climb_from_leaf(struct waiter *waiter, phaser_t *p, unsigned leaf,
+                                    unsigned how);
+
+/* Whether anonymous arrivals should leave the state's line alone. RELAXED: either way is right. */
+ALWAYS_INLINE bool core_starts_in_tiers(const phaser_t *p, unsigned how)
+{
+    return how & ARRIVE_ANONYMOUS && unlikely(sys_load(&p->block->flags, RELAXED) & FLAG_TIERED);
+}
 
 /* Delivers signals that were made ahead of the phase that has just begun. */
 ALWAYS_INLINE void core_deliver(struct waiter *waiter, phaser_t *root)
@@ -148,15 +184,17 @@ ALWAYS_INLINE void core_deliver(struct waiter *waiter, phaser_t *root)
         root->party_hooks->deliver(waiter, root);
 }
 
-/* A whole arrival. `party` may be NULL. */
+/* A whole arrival. `party` may be NULL, and `leaf` 0. */
 ALWAYS_INLINE struct arrival core_arrive(struct waiter *waiter, phaser_t *p, unsigned count,
-                                         unsigned how, phaser_party_t *party)
+                                         unsigned how, phaser_party_t *party, unsigned leaf)
 {
     phaser_t *root = p->root;
     if (!(how & ARRIVE_INDIRECT))
         core_emit(p, .kind = EVENT_ARRIVING, .party = party);
     struct arrival arrival = {.phase = BLOCK_IS_SPLIT};
-    if (likely(p == root))
+    if (unlikely(leaf))
+        arrival = core_climb_from_leaf(waiter, p, leaf, how);
+    else if (likely(p == root) && !core_starts_in_tiers(p, how))
         arrival = arrive_at_root(waiter, p, count, how);
     if (unlikely(arrival.phase == BLOCK_IS_SPLIT))
         arrival = core_climb(waiter, p, count, how);

@@ -6,6 +6,10 @@
 #define FIRST_CHECK_NS MILLISECOND
 /* Most advances are over sooner, and their waiters need not search for their callers. */
 #define SELF_WAIT_NS (20 * MICROSECOND)
+/* The watcher of a release word first looks at the root once a phase of the largest team would be
+ * over, and then at intervals that double up to the second. A look can cost an arriver a miss. */
+#define FIRST_LOOK_NS (2 * MICROSECOND)
+#define LONGEST_LOOK_NS (16 * MICROSECOND)
 
 static int64_t help_to_reduce(struct wait *wait)
 {
@@ -98,14 +102,57 @@ int core_poll_phase_fully(struct tree_wait *self)
     return core_outcome(p, block_locate(p->root_block, &self->word, SEQ_CST), phase);
 }
 
-int core_await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
-               helper_t help)
+/* For a wait that has found a release word showing the phase after its own. */
+static int released(const phaser_t *p, uint32_t phase)
 {
-    _Atomic state_t *word;
-    state_t root = block_locate(p->root_block, &word, ACQUIRE); /* pairs with the advance */
-    int result = core_outcome(p, root, phase);
-    if (result != WAIT_PENDING)
-        return result;
-    struct wait_hints hints = {word, state_parties(root), state_closed(root)};
+    return core_outcome(p, state_start(phase_after(phase), 0), phase);
+}
+
+int core_poll_release_word(struct tree_wait *self)
+{
+    struct wait *wait = &self->wait;
+    uint32_t phase = wait->policy.phase;
+    int64_t waited_ns = wait->now_ns - wait->started_ns;
+    bool is_overdue = waited_ns >= FIRST_LOOK_NS + self->look_after_ns;
+    bool looks = !wait->spinning && (is_overdue || wait->policy.slept_at_ns || wait->refusal);
+    /* On a shared CPU the forwarder may not be running. */
+    bool volunteers = looks || wait->costliest > STEP_SPIN;
+    if (fanout_poll(self->fanout, sys_cpu_current(), phase_after(phase), volunteers))
+        return self->needs_present_phase ? core_poll_phase_fully(self)
+                                         : released(self->phaser, phase);
+    if (!looks)
+        return WAIT_PENDING;
+    self->look_after_ns = waited_ns + earlier_of(waited_ns, LONGEST_LOOK_NS);
+    return core_poll_phase_fully(self);
+}
+
+ALWAYS_INLINE int await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
+                        helper_t help, bool needs_present_phase)
+{
+    struct wait_hints hints = {&p->root_block->state, 0, true, needs_present_phase};
+    struct fanout *fanout = core_fanout(p);
+    const struct release_word *word = fanout ? fanout_word(fanout, sys_cpu_current()) : NULL;
+    if (unlikely(word) && !needs_present_phase && release_word_shows(word, phase_after(phase)))
+        return released(p, phase);
+    if (likely(!word) || !release_word_shows(word, phase)) {
+        state_t root =
+            block_locate(p->root_block, &hints.word, ACQUIRE); /* pairs with the advance */
+        int result = core_outcome(p, root, phase);
+        if (result != WAIT_PENDING)
+            return result;
+        hints.parties = state_parties(root);
+        hints.closed = state_closed(root);
+    }
     return core_wait_for_phase(waiter, p, phase, hints, limits, help);
+}
+
+int core_await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits)
+{
+    return await(waiter, p, phase, limits, NULL, true);
+}
+
+int core_await_end(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
+                   helper_t help)
+{
+    return await(waiter, p, phase, limits, help, false);
 }

@@ -11,7 +11,10 @@ typedef bool (*helper_t)(struct waiter *waiter, phaser_t *p);
 struct tree_wait {
     struct wait wait; /* first, so that each converts to the other */
     phaser_t *phaser;
-    _Atomic state_t *word; /* where the root's state was last found */
+    _Atomic state_t *word;    /* where the root's state was last found */
+    struct fanout *fanout;    /* if it watches a release word instead */
+    int64_t look_after_ns;    /* and when it next looks at the root, as time waited */
+    bool needs_present_phase; /* and not just any later one */
     helper_t help;
     bool may_be_in_advance; /* it may have been called by the on_advance that it waits for */
     /* When these are next due, as time waited beyond FIRST_CHECK_NS. */
@@ -28,13 +31,14 @@ extern const work_t periodic_work[];
 struct tree_wait core_side_wait(struct waiter *waiter, phaser_t *p, const work_t *work);
 
 int core_poll_phase_fully(struct tree_wait *self);
+int core_poll_release_word(struct tree_wait *self);
 
 ALWAYS_INLINE int core_poll_phase(struct wait *wait)
 {
     struct tree_wait *self = (struct tree_wait *)wait;
     uint32_t phase = wait->policy.phase;
-    if (wait->spinning && core_release_word_holds(self->phaser->root, phase))
-        return WAIT_PENDING;
+    if (unlikely(self->fanout))
+        return core_poll_release_word(self);
     /* Pairs with the advance. The look that comes before a sleep is core_poll_phase_fully()'s. */
     state_t root = sys_load(self->word, ACQUIRE);
     if (unlikely(root & STATE_FLAG))
@@ -50,6 +54,7 @@ struct wait_hints {
     _Atomic state_t *word;
     unsigned parties;
     bool closed;
+    bool needs_present_phase;
 };
 
 /* Blocks for `phase`, which was current a moment ago. `help` is optional. */
@@ -69,6 +74,8 @@ ALWAYS_INLINE int core_wait_for_phase(struct waiter *waiter, phaser_t *p, uint32
                  .predicate = core_predicate(p)},
         .phaser = p,
         .word = hints.word,
+        .fanout = core_fanout(p),
+        .needs_present_phase = hints.needs_present_phase,
         .help = help,
         .may_be_in_advance = hints.closed,
     };
@@ -82,8 +89,11 @@ ALWAYS_INLINE int core_wait_for_phase(struct waiter *waiter, phaser_t *p, uint32
 }
 
 /* Returns the current phase once it is not `phase`, or an error. */
-int core_await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
-               helper_t help);
+int core_await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits);
+
+/* The same for a `phase` that has begun, but the phase that it returns may be over too. */
+int core_await_end(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
+                   helper_t help);
 
 /* core_await() straight after an arrival, which already knows whether there is anything to wait
  * for. A waiter that looks again too early only takes the line from the next arriver. */
@@ -97,7 +107,7 @@ ALWAYS_INLINE int core_await_arrival(struct waiter *waiter, phaser_t *p, unsigne
     struct block *block = p->root_block;
     bool may_be_unsplit = how & ARRIVE_ANONYMOUS && !p->parent;
     struct wait_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,
-                               false};
+                               false, false};
     return core_wait_for_phase(waiter, p, (uint32_t)arrival.phase, hints, NO_LIMITS, help);
 }
 

@@ -1,21 +1,18 @@
 #include "core/lifetime.h"
 
 #include "core/await.h"
+#include "core/counts.h"
 #include "park/callback.h"
 #include "sys/life.h"
 #include "sys/memory.h"
 
 #include <string.h>
 
-/* Children in a tree, from which the release word pays for its extra transfer; see docs/model.md.
- */
-enum { WIDE_TREE = 8 };
 /* Nothing is known of a call whose waiter is not in the pool. After this long it seems blocked. */
 #define UNPOOLED_PATIENCE_NS (100 * MILLISECOND)
 
 static void attach_to_parent(phaser_t *p, phaser_t *parent)
 {
-    p->parent = parent;
     p->root = parent->root;
     p->root_block = parent->root_block;
     p->listener = parent->listener;
@@ -30,8 +27,8 @@ static void attach_to_parent(phaser_t *p, phaser_t *parent)
     list_append(&parent->children, &p->sibling);
     parent->pins++;
     p->root->undestroyed++;
-    if (++p->root->descendants == WIDE_TREE)
-        sys_store(&p->root->wide, true, RELAXED);
+    if (p->root->descendants++ == 0)
+        shape_note_child(p->root);
     core_unlock(p);
 }
 
@@ -52,6 +49,8 @@ phaser_t *core_create(const phaser_options_t *options)
     p->context = options->context;
     p->max_lead = (uint32_t)options->max_lead;
     p->pins = 1;
+    p->parent = options->parent;
+    shape_init(p);
     if (options->parent)
         attach_to_parent(p, options->parent);
     else
@@ -144,6 +143,7 @@ void core_abandon(struct waiter *waiter, phaser_t *root, uint32_t phase)
 
 static void free_phaser(phaser_t *p)
 {
+    shape_free(p);
     if (p->is_rcu_read)
         retire(&p->retired, p, sizeof *p);
     else
@@ -185,7 +185,7 @@ bool core_disown(struct waiter *waiter, phaser_t *p)
 {
     phaser_t *root = p->root;
     bool last = --root->undestroyed == 0;
-    state_t anonymous = core_anonymous_state(p);
+    state_t anonymous = core_anonymous_counts(p);
     if (!last && state_parties(anonymous) > 0)
         core_abandon(waiter, root,
                      state_unarrived(anonymous) > 0 ? state_phase(anonymous)

@@ -6,6 +6,7 @@
 #include "base/list.h"
 #include "core/block.h"
 #include "core/event.h"
+#include "core/fanout.h"
 #include "park/wait.h"
 #include "sys/assert.h"
 #include "sys/lock.h"
@@ -15,10 +16,26 @@
 struct party_hooks {
     /* `p` has closed in `phase`, and neither its parent nor on_advance has heard yet. */
     void (*combine)(struct waiter *waiter, phaser_t *p, uint32_t phase);
+    /* Sets their result. Returns false, and changes nothing, if their tags differ. */
+    bool (*fold_terms)(struct terms *terms);
+    /* Gives each signal-wait party of a closed `p` its leaf, in fours by the order of joining, or
+     * none. Returns how many they are. */
+    unsigned (*assign_leaves)(phaser_t *p, bool to_tiers);
     /* The root has advanced, and its waiters are released. */
     void (*deliver)(struct waiter *waiter, phaser_t *root);
     /* The memory of `p` is going. Under the tree's lock. */
     void (*free)(phaser_t *p);
+};
+
+/* See shape.h. All but the pointer are RELAXED hints. */
+struct shape_hints {
+    _Atomic uint32_t least_parties; /* with fewer, it is not reviewed */
+    _Atomic uint32_t reviewed_at;
+    _Atomic uint32_t interval; /* phases until the next review */
+    _Atomic uint32_t cpus;     /* in the root: that its tree used */
+    _Atomic bool wants_tiers;
+    _Atomic bool has_changed;
+    _Atomic(struct fanout *) fanout_memory; /* in the root: kept while it is not in use */
 };
 
 struct phaser_object {
@@ -37,11 +54,15 @@ struct phaser_object {
     /* Optional. Run by waiters as their waits grow long. Returns the time until it is due again. */
     int64_t (*periodic_check)(struct waiter *waiter, phaser_t *root);
     uint32_t max_lead;
-    bool is_rcu_read;  /* reports may reach it through a waiter, so it is retired and not freed */
-    _Atomic bool wide; /* in the root; a hint */
-    phaser_t *jump;    /* an ancestor, chosen so that any other is O(log depth) steps away */
+    bool is_rcu_read; /* reports may reach it through a waiter, so it is retired and not freed */
+    phaser_t *jump;   /* an ancestor, chosen so that any other is O(log depth) steps away */
     size_t depth;
     struct callers callers;
+
+    /* Seldom written. */
+    _Atomic(struct fanout *) fanout; /* in the root of a tree that many CPUs use */
+    _Atomic(struct tiers *) tiers;
+    struct shape_hints shape;
 
     /* Each belongs to one of the layers built on the core. */
     const struct party_hooks *party_hooks;
@@ -61,8 +82,6 @@ struct phaser_object {
     struct retired retired;
 
     _Alignas(CACHE_LINE) struct node_stack stacks[2]; /* in the root: even and odd phases */
-    /* In a wide tree's root: a copy of the phase; see core_release_word_holds(). */
-    _Alignas(CACHE_LINE) _Atomic uint32_t release_word;
     _Alignas(CACHE_LINE) char name[];
 };
 
@@ -81,17 +100,39 @@ static inline state_t core_reconcile(const phaser_t *p, state_t own)
     return p->parent ? state_reconcile(own, core_root_state(p)) : own;
 }
 
+/* ACQUIRE pairs with the review that made it. */
+static inline struct fanout *core_fanout(const phaser_t *p)
+{
+    return sys_load(&p->root->fanout, ACQUIRE);
+}
+
+/* False proves that the tree has not terminated, without a look at the state's line. RELAXED: the
+ * ending is set before the termination, so whoever has heard of that sees it. */
+static inline bool core_is_ending(const phaser_t *p)
+{
+    return sys_load(&p->root_block->ending, RELAXED) != 0;
+}
+
+/* What the word of a child or a leaf means now. An open one holds the phase still, and a closed one
+ * with parties lags by one phase at most. So in a wide tree the root's line is seldom needed. */
+static inline state_t core_reconcile_nearby(const phaser_t *p, state_t own)
+{
+    struct fanout *fanout = core_fanout(p);
+    if (!core_is_ending(p) && state_parties(own) > 0) {
+        if (!state_closed(own))
+            return own;
+        if (fanout && release_word_shows(fanout_word(fanout, sys_cpu_current()),
+                                         phase_after(state_phase(own))))
+            return state_advance(own);
+    }
+    return state_reconcile(own, core_root_state(p));
+}
+
+/* Without the arrivals that are still in its tiers; see counts.h. */
 static inline state_t core_state(const phaser_t *p)
 {
     /* ACQUIRE also keeps the child's load before the root's. */
     return core_reconcile(p, block_load(p->block, ACQUIRE));
-}
-
-/* The same, but counting only the anonymous parties. */
-static inline state_t core_anonymous_state(const phaser_t *p)
-{
-    state_t own = sys_load(&p->block->anonymous, ACQUIRE);
-    return state_reconcile(own, core_root_state(p));
 }
 
 /* Where ThreadSanitizer is told about the arrivals at a phase. Phases that share an address hide

@@ -9,6 +9,7 @@
  *   open     the hold is given back */
 #include "core/register.h"
 
+#include "core/anonymous.h"
 #include "core/await.h"
 
 struct attempt {
@@ -68,6 +69,8 @@ ALWAYS_INLINE bool add_to_word(struct registration *self, phaser_t *p, _Atomic s
                 continue;
             }
             self->waiter->last_state = next;
+            if (unlikely(shape_is_reviewed(p, state_parties(next))))
+                shape_note_change(p);
             attempt->outcome = reserves             ? RESERVED
                                : closed             ? WAS_CLOSED
                                : state_empty(state) ? WAS_EMPTY
@@ -77,23 +80,17 @@ ALWAYS_INLINE bool add_to_word(struct registration *self, phaser_t *p, _Atomic s
     }
 }
 
-/* Lets anonymous arrivals use parties that have been added to a split block's state word. */
-static void add_anonymous(const phaser_t *p, unsigned parties)
-{
-    /* RELEASE pairs with take_anonymous(), whose arrival must find the parties in the state word.
-     * They hold the phase still, and we have seen it, so there is nothing to acquire. */
-    _Atomic state_t *word = &p->block->anonymous;
-    state_t seen = sys_load(word, RELAXED);
-    while (
-        !sys_cas(word, &seen,
-                 state_register(state_reconcile(seen, core_root_state(p)), parties) | STATE_SPLIT,
-                 RELEASE, RELAXED))
-        continue;
-}
-
 static void give_back(struct waiter *waiter, phaser_t *p, unsigned parties)
 {
-    core_arrive(waiter, p, parties, ARRIVE_LEAVING | ARRIVE_INDIRECT, NULL);
+    core_arrive(waiter, p, parties, ARRIVE_LEAVING | ARRIVE_INDIRECT, NULL, 0);
+}
+
+/* The rest of a registration on a closed child. RELAXED: our later arrival publishes it. */
+static void reopen(const phaser_t *child)
+{
+    sys_sub(&child->parent->block->state, STATE_ONE_PARTY, RELAXED);
+    if (sys_load(&child->block->flags, RELAXED) & FLAG_TERMS)
+        block_set_flags(child->block, FLAG_COMBINE); /* its terms may date from before it closed */
 }
 
 static struct attempt add_to_level(struct registration *self, phaser_t *level, bool held)
@@ -102,6 +99,8 @@ static struct attempt add_to_level(struct registration *self, phaser_t *level, b
     unsigned parties = is_target ? self->parties : 1;
     bool anonymous = is_target && self->anonymous;
     struct attempt attempt;
+    if (!anonymous)
+        block_set_flags(level->block, FLAG_MIXED);
     bool split =
         !anonymous || !add_to_word(self, level, &level->block->anonymous, parties, held, &attempt);
     if (split)
@@ -110,10 +109,10 @@ static struct attempt add_to_level(struct registration *self, phaser_t *level, b
         self->reserved = parties;
         self->reserved_during = (uint32_t)attempt.result;
     }
-    if (attempt.outcome == WAS_CLOSED) /* RELAXED: our later arrival publishes it */
-        sys_sub(&level->parent->block->state, STATE_ONE_PARTY, RELAXED);
+    if (attempt.outcome == WAS_CLOSED)
+        reopen(level);
     if (split && anonymous && attempt.outcome <= WAS_OPEN)
-        add_anonymous(level, parties);
+        anonymous_add_places(level, parties);
     if (held && attempt.outcome != WAS_EMPTY && attempt.outcome != WAS_CLOSED)
         give_back(self->waiter, level->parent, 1);
     return attempt;
@@ -143,7 +142,7 @@ static struct attempt use_reservation(struct registration *self)
     if (p->parent)
         return descend(self, ancestor_at(p, 1), true);
     if (self->anonymous)
-        add_anonymous(p, self->parties);
+        anonymous_add_places(p, self->parties);
     return (struct attempt){WAS_OPEN, (int)phase_after(self->reserved_during)};
 }
 
@@ -167,7 +166,7 @@ int core_register(struct registration *self)
 
 int core_await_reservation(const struct registration *self)
 {
-    return core_await(self->waiter, self->phaser, self->reserved_during, NO_LIMITS, NULL);
+    return core_await(self->waiter, self->phaser, self->reserved_during, NO_LIMITS);
 }
 
 void core_cancel_reservation(struct registration *self)

@@ -1,6 +1,7 @@
 /* Loads from slots are RELAXED: a report acts on nothing that they publish. */
 #include "inspect/describe.h"
 
+#include "core/counts.h"
 #include "core/lifetime.h"
 #include "inspect/observation.h"
 #include "shared/lock.h"
@@ -62,7 +63,7 @@ static void search_handle(const struct search *search, const struct slot *slot)
 /* Returns whether there are any. */
 static bool search_anonymous(const struct search *search, const phaser_t *p)
 {
-    state_t state = core_anonymous_state(p);
+    state_t state = core_anonymous_counts(p);
     if (state_phase(state) != search->phase || state_unarrived(state) == 0)
         return false;
     struct absentee absentee = {
@@ -149,11 +150,11 @@ static void add_counts(struct text *text, const phaser_t *p, state_t state)
 
 uint32_t describe_phaser(struct text *text, const phaser_t *p)
 {
-    state_t state = core_state(p);
+    state_t state = core_counts(p);
     add_counts(text, p, state);
     if (p->parent) {
         text_add(text, " under ");
-        add_counts(text, p->root, core_state(p->root));
+        add_counts(text, p->root, core_counts(p->root));
     }
     if (state_terminated(state))
         add_ending(text, p);

@@ -16,6 +16,7 @@ enum { BACK_OFF_GROWTH = 8 };
 #define CALM_NS (16 * MILLISECOND)
 
 struct cpu_record process_cpus[LOAD_CPUS];
+unsigned few_cpus;
 static _Atomic uint32_t trees_seen;
 
 struct load_table load_table_of_process(void)
@@ -26,6 +27,14 @@ struct load_table load_table_of_process(void)
         .lane = number % LOAD_LANES,
         .salt = number * UINT32_C(0x9e3779b9), /* spreads consecutive numbers far apart */
     };
+}
+
+unsigned load_count_cpus(const struct load_table *table, uint32_t phase)
+{
+    unsigned cpus = 0;
+    for (unsigned cpu = 0; cpu < LOAD_CPUS; cpu++)
+        cpus += (uint16_t)(load_tally(table, cpu, phase + 1) >> 16) > 0;
+    return cpus;
 }
 
 bool load_note_wait(const struct load_table *table, unsigned cpu, const void *thread)

@@ -45,6 +45,10 @@ struct load_table {
 
 extern struct cpu_record process_cpus[LOAD_CPUS];
 
+/* The most CPUs that one counter and one waker serve as well as several. PHASER_TIERS=always makes
+ * it 0, and "never" more than any machine has. It is set before the first phaser is made. */
+extern unsigned few_cpus;
+
 /* A view of the process's own table, on the next lane in turn. */
 struct load_table load_table_of_process(void);
 
@@ -82,6 +86,9 @@ static inline enum cpu_load load_on(const struct load_table *table, unsigned cpu
         return expected == 1 ? LOAD_ALONE : LOAD_ARRIVED;
     return expected == 0 && arrived <= 1 ? LOAD_UNKNOWN : LOAD_DUE;
 }
+
+/* How many CPUs had arrivals in `phase`, which has just completed. */
+unsigned load_count_cpus(const struct load_table *table, uint32_t phase);
 
 /* `last_waiter` is a thread's token, which is any aligned address of its own, plus a score. */
 enum { LOAD_SCORE_MASK = 7 };

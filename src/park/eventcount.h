@@ -19,14 +19,21 @@
 #include "sys/cpu.h"
 #include "sys/futex.h"
 
+#include <limits.h>
+
 #define GROUP_DIRECT (UINT32_C(1) << 31) /* never has a proxy */
 
 struct eventcount {
     _Atomic uint32_t word;
     _Atomic uint32_t proxies;   /* one bit for each group that has one */
+    _Atomic uint32_t waking;    /* RELAXED: a hint. The groups that a waker could use help with. */
     _Atomic uint16_t waker_cpu; /* RELAXED: a hint for the wait policy */
     bool is_mapped;             /* in several address spaces, so the futex cannot be private */
 };
+
+/* See eventcount.c. */
+void eventcount_wake_groups(struct eventcount *event, uint32_t groups);
+void eventcount_help_to_wake(struct eventcount *event, uint32_t groups);
 
 static inline uint32_t eventcount_group(unsigned cpu)
 {
@@ -42,6 +49,9 @@ static inline void eventcount_sleep(struct eventcount *event, uint32_t key, uint
                                     int64_t deadline_ns)
 {
     sys_futex_wait(&event->word, key, group, deadline_ns, event->is_mapped);
+    uint32_t waking = sys_load(&event->waking, RELAXED);
+    if (unlikely(waking))
+        eventcount_help_to_wake(event, waking);
 }
 
 /* For a waker with work to do before it knows whether the condition has changed. */
@@ -62,7 +72,7 @@ static inline void eventcount_wake(struct eventcount *event)
     /* A proxy that began after the next sleeper came knows nothing of this wake. */
     if (skipped && sys_load(&event->word, SEQ_CST) != seen + 1)
         skipped = 0;
-    sys_futex_wake(&event->word, ~skipped, event->is_mapped);
+    eventcount_wake_groups(event, ~skipped);
 }
 
 /* Becomes the proxy of `group`, if anyone sleeps and it has none. Returns the word as it was
@@ -80,11 +90,11 @@ static inline void eventcount_end_proxy(struct eventcount *event, uint32_t group
 {
     if (early) {
         seen = sys_load(&event->word, SEQ_CST);
-        sys_futex_wake(&event->word, group, event->is_mapped);
+        sys_futex_wake(&event->word, group, INT_MAX, event->is_mapped);
     }
     sys_and(&event->proxies, ~group, SEQ_CST);
     if (sys_load(&event->word, SEQ_CST) != seen)
-        sys_futex_wake(&event->word, group, event->is_mapped);
+        sys_futex_wake(&event->word, group, INT_MAX, event->is_mapped);
 }
 
 /* For when a proxy may never end. One that is still at work can do without its bit. */
@@ -92,7 +102,7 @@ static inline void eventcount_dismiss_proxies(struct eventcount *event)
 {
     uint32_t groups = sys_swap(&event->proxies, 0, SEQ_CST);
     if (groups)
-        sys_futex_wake(&event->word, groups, event->is_mapped);
+        sys_futex_wake(&event->word, groups, INT_MAX, event->is_mapped);
 }
 
 #endif

@@ -21,7 +21,9 @@ enum {
     /* Allowed beyond the budget, which one round of a large team can outlast. */
     FREE_YIELDS = 2,
     /* More CPUs than any machine has. */
-    NO_QUOTA = 1 << 20
+    NO_QUOTA = 1 << 20,
+    /* Up to here, tiers would be a single counter. */
+    FEW_CPUS = 4
 };
 
 static struct sys_once defaults_once;
@@ -37,6 +39,8 @@ static void read_defaults(void)
 {
     int choice = setting_choice("PHASER_WAIT_POLICY", "adaptive, active, passive", 0);
     default_policy = (phaser_wait_policy_t)(PHASER_POLICY_ADAPTIVE + choice);
+    static const unsigned few_by_choice[] = {FEW_CPUS, 0, NO_QUOTA};
+    few_cpus = few_by_choice[setting_choice("PHASER_TIERS", "auto, always, never", 0)];
     int64_t spin_ns = setting_duration("PHASER_SPIN", -1);
     default_spin_ns = spin_ns < 0 ? 0 : spin_ns + (spin_ns == 0);
     current_thread_id(); /* the creator of a team may use CPUs that its members do not */

@@ -26,6 +26,14 @@ struct callers {
 #define BLOCKED_ON_NOTHING 0
 #define BLOCKED_ON_MAX_LEAD UINT32_MAX
 
+/* The leaf at which a thread last found a place in some tiers; see core/tiers.h. */
+struct leaf_hint {
+    uint16_t serial;
+    uint16_t leaf;
+};
+
+enum { LEAF_HINTS = 8 }; /* for as many phasers that a team uses in turn */
+
 struct waiter {
     /* Other threads read these. */
     _Atomic(struct callers *) inside; /* the hazard pointer; NULL if the waiter is free */
@@ -41,11 +49,13 @@ struct waiter {
 
     bool is_destructor; /* see DESTRUCTOR() */
     uint64_t group;     /* its bit in `groups`; 0 if it is not from the pool */
+    uint64_t result;    /* the folded terms of the phase that the call is completing */
 
     /* Hints that outlive the call. A thread nearly always gets the waiter that it had last. */
     uint64_t last_state; /* what it last wrote to a state word */
     uint32_t spin_halvings;
     uint32_t counted_in; /* the last period in which the wait policy counted it */
+    struct leaf_hint leaf_hints[LEAF_HINTS];
 };
 
 /* All that the library keeps for each thread. None of it is the state of a call. */

@@ -26,7 +26,7 @@ static bool fold_a_chunk(struct waiter *waiter, phaser_t *p)
     size_t length = chunk_length(total);
     size_t start = (chunk - 1) * length;
     size_t rest = descriptor_bytes(total) / total.size - start;
-    unsigned char *result = total.count > 0 ? member_data(p, &table->branch, total) : NULL;
+    unsigned char *result = total.count > 0 ? member_room(p, &table->branch, total) : NULL;
     if (!result || !fold_range(waiter, p, total, result, start, rest < length ? rest : length))
         return false; /* the chunk stays unfinished */
     sanitizer_release(&table->unfinished);
@@ -49,8 +49,9 @@ static int poll_finished(struct wait *wait)
     const phaser_t *p = ((const struct tree_wait *)wait)->phaser;
     if (sys_load(&table_of(p)->unfinished, SEQ_CST) == 0)
         return 0;
-    /* A helper whose reducer threw never finishes. */
-    return state_terminated(block_load(p->root_block, SEQ_CST)) ? 0 : WAIT_PENDING;
+    /* A helper whose reducer threw never finishes. Any other may be reading borrowed arrays. */
+    bool gives_up = !sys_load(&table_of(p)->reads_borrowed, RELAXED);
+    return gives_up && state_terminated(block_load(p->root_block, SEQ_CST)) ? 0 : WAIT_PENDING;
 }
 
 /* Returns 0, or PHASER_TIMED_OUT if a helper was given up on. */
@@ -76,7 +77,7 @@ static int share_out(struct waiter *waiter, phaser_t *p, struct descriptor total
 int chunks_fold(struct waiter *waiter, phaser_t *p, struct descriptor total, uint32_t phase)
 {
     struct party_table *table = table_of(p);
-    int error = buffer_reserve(p, &table->branch.large, descriptor_bytes(total));
+    int error = buffer_reserve(p, &table->branch.large, fold_room(p, total));
     if (error < 0)
         return error;
     /* If an earlier try at this advance was cut short, its helpers may still be at work. */

@@ -1,5 +1,6 @@
 #include "party/combine.h"
 
+#include "party/borrow.h"
 #include "party/chunks.h"
 
 static void remember(struct party_state *state, size_t place, const struct contribution *found)
@@ -9,75 +10,118 @@ static void remember(struct party_state *state, size_t place, const struct contr
         sys_store(&state->recent[place], found, RELAXED);
 }
 
-/* Describes the combination of all members, and counts the parties behind it. */
-static struct descriptor survey(phaser_t *p, struct turnout *turnout)
+/* What a closer learns from its members' descriptors. */
+struct survey {
+    struct descriptor total;
+    struct turnout turnout;
+    uint32_t inputs;
+    bool borrows;
+};
+
+static void add_to_survey(struct survey *survey, struct party_table *table,
+                          const struct member *member)
+{
+    struct descriptor *described = &member_contribution(member)->descriptor;
+    if (!member->is_slot && terms_are_used(branch_block(member)))
+        *described = combine_outcome(member); /* for the fold */
+    struct descriptor own = *described;
+    survey->turnout.abstainers +=
+        member->is_slot ? descriptors_equal(own, ABSTENTION) : member->turnout.abstainers;
+    if (descriptor_is_none(own))
+        return;
+    survey->turnout.contributors += member->is_slot ? 1 : member->turnout.contributors;
+    survey->borrows |= member->borrowed != NULL;
+    if (own.op == OP_USER && survey->inputs == 0)
+        table->branch.reducer = member->reducer;
+    else if (own.op == OP_USER && member->reducer.combine != table->branch.reducer.combine)
+        own = descriptor_of_error(PHASER_MISMATCH);
+    survey->inputs++;
+    survey->total = descriptor_merge(survey->total, own);
+}
+
+static struct survey survey_members(phaser_t *p)
 {
     struct party_table *table = table_of(p);
-    struct descriptor total = {0};
+    struct survey survey = {0};
     size_t place = 0;
     open_list_for_each (link, &table->members) {
         const struct member *member = container_of(link, struct member, link);
-        struct descriptor own = member_contribution(member)->descriptor;
         remember(p->party_state, place++, member_contribution(member));
-        turnout->contributors +=
-            member->is_slot ? !descriptor_is_none(own) : member->turnout.contributors;
-        turnout->abstainers +=
-            member->is_slot ? descriptors_equal(own, ABSTENTION) : member->turnout.abstainers;
-        if (descriptor_is_none(own))
-            continue;
-        if (own.op == OP_USER && descriptor_is_none(total))
-            table->branch.reducer = member->reducer;
-        else if (own.op == OP_USER && member->reducer.combine != table->branch.reducer.combine)
-            own = descriptor_of_error(PHASER_MISMATCH);
-        total = descriptor_merge(total, own);
+        add_to_survey(&survey, table, member);
     }
-    return total;
+    if (!p->parent) { /* RELAXED: the count changes only while the root is open */
+        uint32_t expected = sys_load(&table->signal_waiters, RELAXED);
+        uint32_t accounted_for = survey.turnout.contributors + survey.turnout.abstainers;
+        sys_assert(accounted_for <= expected);
+        survey.total = descriptor_settle(survey.total, accounted_for < expected);
+    }
+    return survey;
 }
 
-static void publish(struct member *branch, struct descriptor total, struct turnout turnout)
+static void publish(struct party_table *table, const struct survey *survey)
 {
     /* Only what changes is written: a write takes the line from the spinners, or the readers. */
+    struct member *branch = &table->branch;
     struct descriptor *published = &member_contribution(branch)->descriptor;
-    if (!descriptors_equal(*published, total))
-        *published = total;
-    if (branch->turnout.contributors != turnout.contributors ||
-        branch->turnout.abstainers != turnout.abstainers)
-        branch->turnout = turnout;
+    if (!descriptors_equal(*published, survey->total))
+        *published = survey->total;
+    if (branch->turnout.contributors != survey->turnout.contributors ||
+        branch->turnout.abstainers != survey->turnout.abstainers)
+        branch->turnout = survey->turnout;
+    if (table->inputs != survey->inputs)
+        table->inputs = survey->inputs;
+    if (unlikely(table->result_is_spare))
+        table->result_is_spare = false;
+}
+
+/* Returns 0 or an error. */
+static int fold_members(struct waiter *waiter, phaser_t *p, const struct survey *survey,
+                        uint32_t phase)
+{
+    int error = survey->borrows && !borrow_begin(p) ? PHASER_TERMINATED : 0;
+    if (!error)
+        error = descriptor_has_chunks(survey->total)
+                    ? chunks_fold(waiter, p, survey->total, phase)
+                    : fold_all(waiter, p, survey->total, &table_of(p)->branch.large);
+    if (survey->borrows)
+        borrow_end(p);
+    return error;
+}
+
+static void combine_slots(struct waiter *waiter, phaser_t *p, uint32_t phase)
+{
+    struct survey survey = survey_members(p);
+    publish(table_of(p), &survey);
+    int error = survey.total.count > 0 ? fold_members(waiter, p, &survey, phase) : 0;
+    if (unlikely(error)) {
+        survey.total = descriptor_of_error(error);
+        publish(table_of(p), &survey);
+    }
+    bool is_idle = survey.turnout.contributors + survey.turnout.abstainers == 0;
+    if (p->parent && (!is_idle || terms_are_used(p->parent->block)))
+        block_set_flags(p->parent->block, FLAG_COMBINE);
+    /* The flag lasts until an idle phase has emptied our contribution. RELAXED: `p` is closed, so
+     * nobody is setting it, and the advance publishes the change. */
+    if (is_idle)
+        sys_and(&p->block->flags, ~(uint32_t)FLAG_COMBINE, RELAXED);
+    terms_arrange(p, survey.total);
 }
 
 void combine_members(struct waiter *waiter, phaser_t *p, uint32_t phase)
 {
-    struct party_table *table = table_of(p);
-    struct turnout turnout = {0};
-    struct descriptor total = survey(p, &turnout);
-    uint32_t accounted_for = turnout.contributors + turnout.abstainers;
-    if (!p->parent) { /* RELAXED: the count changes only while the root is open */
-        sys_assert(accounted_for <= sys_load(&table->signal_waiters, RELAXED));
-        total = descriptor_settle(total, accounted_for < sys_load(&table->signal_waiters, RELAXED));
+    /* RELAXED: the arrivals that closed `p` published the flag. Without it, `p` uses terms. */
+    if (sys_load(&p->block->flags, RELAXED) & FLAG_COMBINE || !terms_fold(&p->block->terms)) {
+        block_set_flags(p->block, FLAG_COMBINE);
+        combine_slots(waiter, p, phase);
+    } else if (p->parent) {
+        terms_pass_up(p);
     }
-    publish(&table->branch, total, turnout);
-    if (accounted_for == 0) {
-        /* The flag lasts until an idle phase has emptied our contribution. RELAXED: `p` is closed,
-         * so nobody is setting it, and the advance publishes the change. */
-        sys_and(&p->block->flags, ~(uint32_t)FLAG_COMBINE, RELAXED);
-        return;
-    }
-    if (p->parent)
-        block_set_flags(p->parent->block, FLAG_COMBINE);
-    if (total.count <= 0)
-        return;
-    if (unlikely(table->result_is_spare))
-        table->result_is_spare = false;
-    int error = descriptor_has_chunks(total) ? chunks_fold(waiter, p, total, phase)
-                                             : fold_all(waiter, p, total, &table->branch.large);
-    if (unlikely(error))
-        publish(&table->branch, descriptor_of_error(error), turnout);
 }
 
 const void *combine_result(const phaser_t *root)
 {
     const struct party_table *table = table_of(root);
-    struct descriptor total = member_contribution(&table->branch)->descriptor;
+    struct descriptor total = combine_outcome(&table->branch);
     return !descriptor_is_small(total) && table->result_is_spare
                ? buffer_data(root, &table->spare, descriptor_bytes(total))
                : member_data(root, &table->branch, total);
@@ -89,7 +133,7 @@ int combine_collect(phaser_party_t *party)
     const struct member *branch = &table_of(root)->branch;
     struct descriptor total = member_contribution(branch)->descriptor;
     if (unlikely(total.count < 0))
-        return total.count;
+        return descriptor_error(total);
     if (party->out && total.count > 0) {
         const void *result = combine_result(root);
         if (unlikely(!result))

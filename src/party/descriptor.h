@@ -5,21 +5,25 @@
 
 #include <phaser/reduce.h>
 
-#include <string.h>
-
 enum { OP_USER = UINT8_MAX /* a phaser_reducer_t */ };
 
 /* Describes a contribution, or the result of combining some. All zero if there is none. */
 struct descriptor {
-    int32_t count; /* of elements, or the error that stands in place of the data */
-    uint16_t size; /* of one element, in bytes */
-    uint8_t type;
-    uint8_t op;
+    int64_t count; /* of elements, or the error that stands in place of the data */
+    uint32_t size; /* of one element, in bytes */
+    uint16_t type;
+    uint16_t op;
 };
 
 static inline struct descriptor descriptor_of_error(int error)
 {
     return (struct descriptor){.count = error, .size = 1};
+}
+
+/* 0 if it is none. */
+static inline int descriptor_error(struct descriptor descriptor)
+{
+    return descriptor.count < 0 ? (int)descriptor.count : 0;
 }
 
 static inline bool descriptor_is_none(struct descriptor descriptor)
@@ -29,7 +33,7 @@ static inline bool descriptor_is_none(struct descriptor descriptor)
 
 static inline bool descriptors_equal(struct descriptor a, struct descriptor b)
 {
-    return memcmp(&a, &b, sizeof a) == 0; /* it has no padding */
+    return a.count == b.count && a.size == b.size && a.type == b.type && a.op == b.op;
 }
 
 static inline size_t descriptor_bytes(struct descriptor descriptor)

@@ -1,5 +1,7 @@
-/* The arithmetic of a reduction: one pass over a closed phaser's members, in the order of joining,
- * and in the default floating-point mode. So its bits do not depend on who makes it. */
+/* The arithmetic of a reduction, in the default floating-point mode. A closed phaser's
+ * contributions are taken in the order of joining, and folded from the left in groups of FAN_IN.
+ * So are the results of those groups, until one is left. Hidden tiers group their terms in the same
+ * way, so the bits depend neither on who folds nor on whether the phaser has tiers. */
 #ifndef PARTY_FOLD_H
 #define PARTY_FOLD_H
 
@@ -22,12 +24,18 @@ static inline bool descriptor_is_small(struct descriptor descriptor)
 }
 
 /* NULL if it cannot be reached. */
-static inline unsigned char *member_data(const phaser_t *p, const struct member *member,
+static inline unsigned char *member_room(const phaser_t *p, const struct member *member,
                                          struct descriptor descriptor)
 {
     return descriptor_is_small(descriptor)
                ? member_contribution(member)->small
                : buffer_data(p, &member->large, descriptor_bytes(descriptor));
+}
+
+static inline const unsigned char *member_data(const phaser_t *p, const struct member *member,
+                                               struct descriptor descriptor)
+{
+    return member->borrowed ? member->borrowed : member_room(p, member, descriptor);
 }
 
 /* Most reductions are of one number, which is not worth a call. */
@@ -38,6 +46,9 @@ static inline void copy_elements(void *to, const void *from, size_t bytes)
     else
         memcpy(to, from, bytes);
 }
+
+/* The bytes that the buffer for a result needs. Huge elements keep partial results behind it. */
+size_t fold_room(const phaser_t *p, struct descriptor total);
 
 /* Folds elements [start, start + count) into the same of `result`. Returns false if some member's
  * data cannot be reached. */

@@ -69,8 +69,11 @@ void heap_free_state(phaser_t *p)
 }
 
 static const struct slot_allocator allocator = {.release = release, .grow = grow, .locate = locate};
-static const struct party_hooks hooks = {
-    .combine = combine_members, .deliver = pending_deliver, .free = heap_free_state};
+static const struct party_hooks hooks = {.combine = combine_members,
+                                         .fold_terms = terms_fold,
+                                         .assign_leaves = terms_assign_leaves,
+                                         .deliver = pending_deliver,
+                                         .free = heap_free_state};
 
 int heap_prepare(phaser_t *p)
 {

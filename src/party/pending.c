@@ -44,8 +44,11 @@ int pending_signal(struct waiter *waiter, phaser_t *root, struct slot *slot)
 static bool depart(struct waiter *waiter, phaser_t *root, struct slot *slot, unsigned how)
 {
     phaser_t *p = slot_phaser(slot, root);
+    unsigned leaf = slot->leaf;
     slot_release(root, slot);
-    bool last = core_climb(waiter, p, 1, how | ARRIVE_LEAVING).last;
+    how |= ARRIVE_LEAVING;
+    bool last =
+        (leaf ? core_climb_from_leaf(waiter, p, leaf, how) : core_climb(waiter, p, 1, how)).last;
     if (p != root) {
         core_lock(root);
         core_unpin(p);

@@ -12,7 +12,7 @@ ALWAYS_INLINE struct arrival party_arrive(struct waiter *waiter, phaser_party_t 
 {
     /* RELEASE: whoever reads the slot sees the contribution, even before the arrival. */
     sys_store(&party->slot->next_phase, phase_after(party->phase), RELEASE);
-    return core_arrive(waiter, party->phaser, 1, 0, party);
+    return core_arrive(waiter, party->phaser, 1, 0, party, party->slot->leaf);
 }
 
 ALWAYS_INLINE helper_t party_helper(const phaser_party_t *party)
@@ -27,9 +27,11 @@ ALWAYS_INLINE int party_collect(phaser_party_t *party)
 {
     party->signalled = false;
     party->contributors = 0;
-    /* RELAXED: the advance published the flag, which stays until this party has signalled again. */
-    bool reduced = sys_load(&party->phaser->root_block->flags, RELAXED) & FLAG_COMBINE;
-    return reduced ? combine_collect(party) : 0;
+    /* RELAXED: the advance published the flags, which stay until this party has signalled again. */
+    uint32_t flags = sys_load(&party->phaser->root_block->flags, RELAXED);
+    if (flags & FLAG_TERMS && party->contributed)
+        combine_collect_term(party);
+    return (flags & (FLAG_TERMS | FLAG_COMBINE)) == FLAG_COMBINE ? combine_collect(party) : 0;
 }
 
 /* Moves the party on, if `result` says that its phase has completed. Returns as phaser_wait(). */

@@ -37,6 +37,7 @@ struct member {
     struct buffer large;
     struct turnout turnout; /* of a child, or of the root */
     bool is_slot;
+    const unsigned char *borrowed; /* the party's own array, in place of a copy; see borrow.h */
     phaser_reducer_t reducer;
 };
 
@@ -48,6 +49,8 @@ struct slot {
     struct open_link in_tree;
     phaser_t *child; /* its phaser, or NULL for the root */
     distance_t name; /* 0 if it has none */
+    uint16_t leaf;   /* its index in its phaser's tiers, plus one; 0 if it has none */
+    uint8_t term;    /* likewise, its place among the terms; see terms.h */
 
     /* Written in each phase. Reports may read the atomics at any time. */
     _Alignas(CACHE_LINE) _Atomic uint32_t next_phase; /* the first that it has not signalled */
@@ -65,12 +68,15 @@ struct slot {
 struct party_table {
     struct open_link members; /* in the order of joining, which is the order of combining */
     struct member branch;     /* this phaser in its parent; its contribution is in the block */
+    uint32_t inputs;          /* the members that contributed to the result */
     bool result_is_spare;
+    bool was_small; /* the last result that was combined from the slots could have been a term */
 
     /* Chunks of a large reduction, for waiters to help with. */
     _Alignas(CACHE_LINE) _Atomic uint32_t unclaimed;
     _Atomic uint32_t unfinished;
-    uint32_t shared_out_in; /* the mark of the last phase that had chunks */
+    _Atomic bool reads_borrowed; /* see borrow.h */
+    uint32_t shared_out_in;      /* the mark of the last phase that had chunks */
     struct buffer spare; /* the result, if a helper that was left behind may write to the other */
 
     /* In the root alone. */
@@ -132,6 +138,12 @@ static inline struct party_table *table_of(const phaser_t *p)
 static inline struct contribution *member_contribution(const struct member *member)
 {
     return at_distance(member, member->contribution);
+}
+
+/* For a member that is a child. */
+static inline struct block *branch_block(const struct member *member)
+{
+    return container_of((void *)member_contribution(member), struct block, inline_result);
 }
 
 static inline phaser_t *slot_phaser(const struct slot *slot, phaser_t *root)

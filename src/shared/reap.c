@@ -1,6 +1,7 @@
 #include "shared/reap.h"
 
 #include "core/advance.h"
+#include "core/counts.h"
 #include "party/handle.h"
 #include "party/pending.h"
 #include "shared/change.h"
@@ -68,7 +69,7 @@ static void reap(struct waiter *waiter, phaser_t *root, struct peer *dead, uint6
 {
     struct segment *segment = segment_of(root);
     bool anonymous =
-        sys_load(&dead->takes_part, RELAXED) && state_parties(core_anonymous_state(root)) > 0;
+        sys_load(&dead->takes_part, RELAXED) && state_parties(core_anonymous_counts(root)) > 0;
     bool held = held_parties(segment, dead);
     if (anonymous || held)
         remember(segment, token);

@@ -2,7 +2,9 @@
 #include "shared/recount.h"
 
 #include "core/advance.h"
+#include "core/counts.h"
 #include "party/pending.h"
+#include "party/terms.h"
 #include "shared/change.h"
 #include "shared/lock.h"
 #include "shared/slots.h"
@@ -51,12 +53,13 @@ static state_t recount(phaser_t *root)
     state_t seen = sys_load(word, ACQUIRE); /* pairs with the arrivals of the dead */
     if (state_terminated(seen))
         return seen;
-    state_t anonymous = core_anonymous_state(root);
+    state_t anonymous = core_anonymous_counts(root);
     struct counts counts = {state_parties(anonymous), state_unarrived(anonymous), 0};
     for (const struct peer *peer = segment->peers; peer < peers_end(segment); peer++) {
         counts.parties += sys_load(&peer->reserved, RELAXED);
         counts.unarrived += state_closed(seen) ? 0 : sys_load(&peer->reserved, RELAXED);
     }
+    terms_suspend(root); /* the dead may have been half-way through arranging them */
     sys_store(&segment->table.pending[0].top, 0, RELAXED);
     sys_store(&segment->table.pending[1].top, 0, RELAXED);
     sys_store(&segment->table.handoff, 0, RELAXED);

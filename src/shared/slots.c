@@ -163,7 +163,7 @@ int slots_take(struct waiter *waiter, phaser_party_t *party)
             return 0;
         }
         if (result == WAIT_PENDING) {
-            result = core_await(waiter, root, closed, NO_LIMITS, NULL);
+            result = core_await(waiter, root, closed, NO_LIMITS);
         } else if (result == PHASER_SEGMENT_FULL && !reaped) {
             reaped = true;
             reap_and_recount(waiter, root, NEVER);

@@ -3,18 +3,19 @@
 #include "sys/clock.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-static void futex(_Atomic uint32_t *word, int op, bool shared, uint32_t value, uint32_t groups,
+static long futex(_Atomic uint32_t *word, int op, bool shared, uint32_t value, uint32_t groups,
                   const struct timespec *deadline)
 {
     int saved = errno;
-    syscall(SYS_futex, word, shared ? op : op | FUTEX_PRIVATE_FLAG, value, deadline, NULL, groups);
+    long result = syscall(SYS_futex, word, shared ? op : op | FUTEX_PRIVATE_FLAG, value, deadline,
+                          NULL, groups);
     errno = saved;
+    return result;
 }
 
 void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, int64_t deadline_ns,
@@ -26,9 +27,9 @@ void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, 
           deadline_ns == NEVER ? NULL : &deadline);
 }
 
-void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
+int sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, int most, bool shared)
 {
-    futex(word, FUTEX_WAKE_BITSET, shared, INT_MAX, groups, NULL);
+    return (int)futex(word, FUTEX_WAKE_BITSET, shared, (uint32_t)most, groups, NULL);
 }
 
 void sys_nap(int64_t deadline_ns)

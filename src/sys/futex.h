@@ -10,7 +10,9 @@
  * that other processes map the word. */
 void sys_futex_wait(_Atomic uint32_t *word, uint32_t expected, uint32_t groups, int64_t deadline_ns,
                     bool shared);
-void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared);
+
+/* Wakes up to `most` sleepers, and returns how many. */
+int sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, int most, bool shared);
 
 /* Sleeps until the monotonic deadline or a signal. Nobody wakes it. */
 void sys_nap(int64_t deadline_ns);

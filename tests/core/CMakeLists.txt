@@ -9,11 +9,14 @@ function(phaser_fixture_tests subject)
     cmake_path(GET source STEM stem)
     phaser_test(${subject}_${stem} ${source})
     target_link_libraries(test_${subject}_${stem} PRIVATE test_fixture)
+    if(NOT stem MATCHES "^(state|header|cgroup|settings|hidden_tiers|kernels)$")
+      phaser_tiered_tests(${subject}_${stem})
+    endif()
   endforeach()
 endfunction()
 
 phaser_fixture_tests(core state.c calls.c callback.c termination.c tiers.c destroy.c wrap.c
-                          anonymous.c abandoned.c exceptions.cpp header.c)
+                          anonymous.c abandoned.c exceptions.cpp header.c hidden_tiers.c)
 target_include_directories(test_core_state PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 # The header with no feature macro, in the oldest standards that it promises.

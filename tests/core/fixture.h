@@ -82,7 +82,7 @@ void run_jostled_team(int threads, void (*body)(int index, void *context), void 
 
 /* The rest look inside the library. */
 
-/* Moves a new tree, which has no handles yet, to `phase`. */
+/* Moves a new tree, which has no handles or children with parties yet, to `phase`. */
 void jump_to_phase(phaser_t *root, int phase);
 
 /* These return once a thread has committed itself to sleep, so that only a wake can release it: in
@@ -106,6 +106,9 @@ struct outline {
     int widest; /* the most parties on one phaser */
 };
 struct outline outline_of(const phaser_t *root);
+
+/* The parties that its hidden tiers were built for. */
+int tiered_parties_of(const phaser_t *p);
 
 phaser_wait_policy_t policy_of(const phaser_t *p);
 int64_t spin_of(const phaser_t *p); /* 0: the policy's own */

@@ -1,12 +1,17 @@
 /* The part of the fixture that knows the layout of a phaser. */
 #include "core/fixture.h"
-#include "core/object.h"
+#include "core/tiers.h"
 
 void jump_to_phase(phaser_t *root, int phase)
 {
     _Atomic state_t *word;
     state_t state = block_locate(root->block, &word, ACQUIRE);
     atomic_store(word, state_start((uint32_t)phase, state_parties(state)));
+}
+
+int tiered_parties_of(const phaser_t *p)
+{
+    return tiers_of(p) ? (int)atomic_load(&tiers_of(p)->parties) : 0;
 }
 
 bool has_slept(const phaser_t *p, int phase)

@@ -5,8 +5,8 @@
 START_TEST(the_last_phase_is_followed_by_phase_0)
 {
     phaser_t *root = NEW_PHASER(0, .on_advance = _i ? end_at_phase : NULL, .context = &(int){-1});
-    phaser_t *child = new_child(root, 2);
     jump_to_phase(root, LAST_PHASE);
+    phaser_t *child = new_child(root, 2);
     struct tally tally = {0};
     ck_assert_int_eq(phaser_notify(child, LAST_PHASE, count_notice, &tally, NULL), 0);
     struct call *waiter = start_call(phaser_arrive_and_await, child);

@@ -1,6 +1,7 @@
 foreach(subject barrier coroutine fork group owner reduce shared timeout)
   phaser_test(cpp_${subject} ${subject}.cpp)
 endforeach()
+phaser_tiered_tests(cpp_barrier cpp_coroutine cpp_group cpp_reduce)
 
 add_executable(test_cpp_no_exceptions no_exceptions.cpp)
 phaser_strict(test_cpp_no_exceptions)

@@ -74,11 +74,11 @@ void __wrap_sys_nap(int64_t deadline_ns)
     __real_sys_nap(deadline_ns);
 }
 
-void __wrap_sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
+int __wrap_sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, int most, bool shared)
 {
     if (self)
         self->wakes++;
-    __real_sys_futex_wake(word, groups, shared);
+    return __real_sys_futex_wake(word, groups, most, shared);
 }
 
 int __wrap_sched_yield(void)

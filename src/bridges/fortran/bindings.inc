@@ -198,18 +198,20 @@
             character(kind=c_char), intent(in) :: name(*)
         end function
         integer(c_int) function c_allreduce(party, in, out, count, type, op) &
-                bind(c, name='phaser_allreduce')
+                bind(c, name='phaser_allreduce_large')
             import
             type(phaser_party_t), value :: party
             type(c_ptr), value :: in, out
-            integer(c_int), value :: count, type, op
+            integer(c_size_t), value :: count
+            integer(c_int), value :: type, op
         end function
         integer(c_int) function c_contribute(party, in, out, count, type, op) &
-                bind(c, name='phaser_contribute')
+                bind(c, name='phaser_contribute_large')
             import
             type(phaser_party_t), value :: party
             type(c_ptr), value :: in, out
-            integer(c_int), value :: count, type, op
+            integer(c_size_t), value :: count
+            integer(c_int), value :: type, op
         end function
         logical(c_bool) function c_is_terminated(p) bind(c, name='phaser_is_terminated')
             import

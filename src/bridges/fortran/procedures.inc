@@ -245,13 +245,12 @@
     end function
 
     ! The count for a C reduction, or one that it refuses.
-    pure recursive integer(c_int) function count_of(in_size, out_size, parts, acceptable)
-        integer(c_int64_t), value :: in_size, out_size
+    pure recursive integer(c_size_t) function count_of(in_size, out_size, parts, acceptable)
+        integer(c_size_t), value :: in_size, out_size
         integer, value :: parts
         logical, value :: acceptable
         count_of = -1
-        if (acceptable .and. in_size == out_size .and. in_size >= 0 .and. &
-            in_size*parts <= huge(count_of)) count_of = int(in_size*parts, c_int)
+        if (acceptable .and. in_size == out_size .and. in_size >= 0) count_of = in_size*parts
     end function
 
     pure recursive logical function is_logical(op)

@@ -4,8 +4,8 @@
         @declaration@, intent(in), contiguous, target :: in(..)
         @declaration@, intent(inout), contiguous, target :: out(..)
         integer(c_int), value :: op
-        integer(c_int) :: count
-        count = count_of(size(in, kind=c_int64_t), size(out, kind=c_int64_t), @parts@, @takes_op@)
+        integer(c_size_t) :: count
+        count = count_of(size(in, kind=c_size_t), size(out, kind=c_size_t), @parts@, @takes_op@)
         code = c_allreduce(party, c_loc(in), c_loc(out), count, @c_type@, op)
     end function
 
@@ -13,8 +13,8 @@
         type(phaser_party_t), value :: party
         @declaration@, intent(inout), contiguous, target :: data(..)
         integer(c_int), value :: op
-        integer(c_int) :: count
-        count = count_of(size(data, kind=c_int64_t), size(data, kind=c_int64_t), &
+        integer(c_size_t) :: count
+        count = count_of(size(data, kind=c_size_t), size(data, kind=c_size_t), &
                          @parts@, @takes_op@)
         code = c_allreduce(party, c_loc(data), c_loc(data), count, @c_type@, op)
     end function
@@ -26,9 +26,9 @@
         @declaration@, intent(in), contiguous, target :: in(..)
         @declaration@, intent(in), pointer :: out(..)
         integer(c_int), value :: op
-        integer(c_int) :: count
+        integer(c_size_t) :: count
         code = PHASER_INVALID
         if (.not. is_contiguous(out)) return
-        count = count_of(size(in, kind=c_int64_t), size(out, kind=c_int64_t), @parts@, @takes_op@)
+        count = count_of(size(in, kind=c_size_t), size(out, kind=c_size_t), @parts@, @takes_op@)
         code = c_contribute(party, c_loc(in), c_loc(out), count, @c_type@, op)
     end function

@@ -19,9 +19,10 @@
     end type
 
     type, bind(c), public :: phaser_reduction_info_t
+        integer(c_size_t) :: count = 0
         integer(c_int) :: contributors = 0, abstainers = 0, signallers = 0
         integer(c_int) :: size = 0, type = 0, op = 0, by_reducer = 0
-        integer(c_int) :: reserved(9) = 0
+        integer(c_int) :: reserved(7) = 0
     end type
 
     type, bind(c), public :: phaser_stats_t

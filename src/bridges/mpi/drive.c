@@ -73,9 +73,9 @@ static void add_reduction(phaser_mpi_t *p, struct summary *summary)
         return;
 
     struct descriptor descriptor = {.count = count,
-                                    .size = (uint16_t)info.size,
-                                    .type = (uint8_t)info.type,
-                                    .op = (uint8_t)info.op};
+                                    .size = (uint32_t)info.size,
+                                    .type = (uint16_t)info.type,
+                                    .op = (uint16_t)info.op};
     size_t bytes = descriptor_bytes(descriptor);
     bool is_large = !fits_inline(descriptor);
     void *copy = is_large ? array_reserve(&p->exchange->arrays, bytes) : summary->data;

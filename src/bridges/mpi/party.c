@@ -135,7 +135,7 @@ static int end_wait(phaser_mpi_party_t *party, int result)
     party->signalled = false;
     party->out = NULL;
     party->contributors = descriptor.count < 0 ? 0 : p->result.contributors;
-    return descriptor.count < 0 ? descriptor.count : result;
+    return descriptor.count < 0 ? descriptor_error(descriptor) : result;
 }
 
 int phaser_mpi_contributors(const phaser_mpi_party_t *party)

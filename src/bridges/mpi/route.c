@@ -21,7 +21,7 @@ static int current_bytes(const struct route *self)
 static void combine_chunk(const struct route *self, void *total, const void *next)
 {
     struct descriptor descriptor = self->descriptor;
-    phaser_combine(total, next, current_bytes(self) / descriptor.size,
+    phaser_combine(total, next, current_bytes(self) / (int)descriptor.size,
                    (phaser_type_t)descriptor.type, (phaser_op_t)descriptor.op);
 }
 

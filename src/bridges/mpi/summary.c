@@ -10,7 +10,7 @@ static void merge_reductions(struct summary *total, const struct summary *next)
     if (descriptor_is_none(total->descriptor))
         memcpy(total->data, next->data, sizeof total->data);
     else if (merged.count > 0 && fits_inline(merged))
-        phaser_combine(total->data, next->data, merged.count, (phaser_type_t)merged.type,
+        phaser_combine(total->data, next->data, (int)merged.count, (phaser_type_t)merged.type,
                        (phaser_op_t)merged.op);
     total->descriptor = merged;
 }

@@ -8,7 +8,9 @@
 
 #include <stdio.h>
 
-enum { THREADS = 5 }; /* the scenario's own, and four more */
+#ifndef THREADS
+#define THREADS 5 /* the scenario's own, and four more; at most 32 */
+#endif
 
 /* choice.c */
 

@@ -5,7 +5,10 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-enum { QUICK_SEEDS = 2000, DEEP_SEEDS = 200000, BAD_USAGE = 2 };
+enum { QUICK_SEEDS = 2000, DEEP_SEEDS = 200000, BAD_USAGE = 2, LONGEST_NAME = 128 };
+
+/* With more threads, even the orders in which they can start are too many. */
+#define IS_EXHAUSTIVE (THREADS < 8)
 
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names */
 extern const struct scenario *const __start_scenarios[], *const __stop_scenarios[];
@@ -78,7 +81,7 @@ static void explore(const struct scenario *scenario)
     unsigned bound = options.bound < 0 ? scenario->bound + options.extra : (unsigned)options.bound;
     long executions = 0;
     /* Lower bounds first, so that a failure comes with the fewest deviations. */
-    for (unsigned deviations = 0; deviations <= bound; deviations++) {
+    for (unsigned deviations = 0; IS_EXHAUSTIVE && deviations <= bound; deviations++) {
         choices_start_exhaustive(deviations);
         executions = 0;
         do {
@@ -110,14 +113,34 @@ static void run(const char *program, const struct scenario *scenario)
     }
 }
 
+static bool run_if_matching(const char *program, const char *pattern,
+                            const struct scenario *scenario)
+{
+    bool matches = fnmatch(pattern, scenario->name, 0) == 0;
+    if (matches)
+        run(program, scenario);
+    return matches;
+}
+
+static bool has_tiered_form(const struct scenario *scenario)
+{
+    static const char *const others[] = {"eventcount_*", "many_*", "policy_*", "shared_*",
+                                         "tiers_*"};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (fnmatch(others[i], scenario->name, 0) == 0)
+            return false;
+    return true;
+}
+
 static void run_matching(const char *program, const char *pattern)
 {
     bool found = false;
     for (const struct scenario *const *at = __start_scenarios; at < __stop_scenarios; at++) {
-        if (fnmatch(pattern, (*at)->name, 0) == 0) {
-            run(program, *at);
-            found = true;
-        }
+        char name[LONGEST_NAME];
+        snprintf(name, sizeof name, "tiered_%s", (*at)->name);
+        struct scenario tiered = {name, (*at)->run, (*at)->bound - ((*at)->bound > 0), true};
+        found |= run_if_matching(program, pattern, *at);
+        found |= has_tiered_form(*at) && run_if_matching(program, pattern, &tiered);
     }
     if (!found) {
         fprintf(stderr, "%s: no scenario matches \"%s\"; see --list\n", program, pattern);

@@ -12,7 +12,7 @@ struct access {
 static struct cell {
     uintptr_t granule;
     uint32_t execution; /* any other than the present one: the cell is vacant */
-    uint8_t threads;    /* a bit for each that has an access here */
+    uint32_t threads;   /* a bit for each that has an access here */
     uint8_t atomic;     /* a bit for each byte where a history starts */
     struct access reads[THREADS], writes[THREADS];
     struct history *histories[GRANULE];

@@ -11,14 +11,22 @@ struct scenario {
     const char *name;
     void (*run)(void);
     unsigned bound; /* the deviations up to which a quick run is exhaustive */
+    bool is_tiered;
 };
 
 #define SCENARIO(name, bound)                                                                      \
     static void name(void);                                                                        \
-    static const struct scenario name##_scenario = {#name, name, bound};                           \
+    static const struct scenario name##_scenario = {#name, name, bound, false};                    \
     __attribute__((used, section("scenarios"))) static const struct scenario *const name##_entry = \
         &name##_scenario;                                                                          \
     static void name(void)
+
+/* Scenarios on private phasers also run as "tiered_" and their name, with PHASER_TIERS=always and a
+ * bound that is one lower. */
+bool runs_tiered(void);
+
+/* Makes that setting. It comes before the first phaser. */
+void force_tiers(void);
 
 /* Must hold in every execution. */
 #define always(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))

@@ -164,9 +164,22 @@ int64_t sys_now_ns(void)
     return ++run.now_ns;
 }
 
+void force_tiers(void)
+{
+    machine.setting[0] = "PHASER_TIERS";
+    machine.setting[1] = "always";
+}
+
+bool runs_tiered(void)
+{
+    return run.scenario->is_tiered;
+}
+
 static void run_scenario(int unused)
 {
     (void)unused;
+    if (runs_tiered())
+        force_tiers();
     run.scenario->run();
     join_all();
 }

@@ -57,6 +57,8 @@ extern struct machine {
     const char *setting[2]; /* the one environment variable: name and value */
     unsigned sleeps;        /* futex waits that slept */
     unsigned relayed;       /* sleepers woken by a wake for their group alone */
+    unsigned wakers;        /* changes in which thread last woke a sleeper */
+    const struct thread *last_waker;
     unsigned eventfd_posts;
     unsigned reports; /* writes to standard error */
     unsigned grace_periods;

@@ -51,18 +51,24 @@ void sys_nap(int64_t deadline_ns)
     driver_stopped();
 }
 
-void sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, bool shared)
+int sys_futex_wake(_Atomic uint32_t *word, uint32_t groups, int most, bool shared)
 {
     driver_call("futex wake", word, CALLER);
+    int woken = 0;
     for (struct thread *t = machine_threads; t < machine_threads + machine.thread_count; t++) {
         bool in_reach =
             t->is_shared == shared && (shared || t->process == machine.current->process);
-        if (t->status == ASLEEP && t->waits_for == word && (t->groups & groups) && in_reach) {
+        if (t->status == ASLEEP && t->waits_for == word && (t->groups & groups) && in_reach &&
+            woken < most) {
+            woken++;
+            machine.wakers += machine.last_waker != machine.current;
+            machine.last_waker = machine.current;
             t->status = RUNNABLE;
             machine.relayed += t->groups == groups;
             driver_woken(t);
         }
     }
+    return woken;
 }
 
 static void take(void *word)

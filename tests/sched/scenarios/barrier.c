@@ -47,16 +47,10 @@ static void meet_until_the_end(int member)
         always(phaser_arrive_and_await(team.at[member]) == PHASER_TERMINATED);
 }
 
-/* In a tree this wide, spinners watch the release word. It lags, and never shows termination. */
-SCENARIO(barrier_of_a_wide_tree_ends_despite_its_release_word, 1)
+/* In its tiered form, spinners watch a release word, which never shows termination. */
+SCENARIO(barrier_of_spinners_ends_by_termination, 1)
 {
-    enum { CHILDREN = 8 };
-    phaser_t *idle[CHILDREN];
     team_create(2, TIERED, ADAPTIVE);
-    for (int i = 0; i < CHILDREN; i++)
-        always(phaser_create(&idle[i], 0, &(phaser_options_t){.parent = team.root}) == 0);
-    for (int i = 0; i < CHILDREN; i++)
-        always(phaser_destroy(idle[i]) == 0);
     team_start(meet_until_the_end);
     team_destroy();
 }

@@ -2,12 +2,14 @@
 #include "scenarios/team.h"
 
 #include "core/advance.h"
+#include "party/terms.h"
 #include "sys/rcu.h"
 
 struct team team;
 
 static phaser_t *children[MOST_MEMBERS];
 static int child_count;
+static bool starts_with_tiers;
 static int64_t done[MOST_ROUNDS][MOST_MEMBERS];
 
 phaser_t *team_add_child(phaser_t *parent, int parties)
@@ -19,6 +21,7 @@ phaser_t *team_add_child(phaser_t *parent, int parties)
 
 void team_create_empty(int size, enum shape shape, phaser_options_t options)
 {
+    starts_with_tiers = runs_tiered() && any_of(2);
     team.size = size;
     team.first_phase = LAST_PHASE;
     always(phaser_create(&team.root, 0, &options) == 0);
@@ -28,16 +31,60 @@ void team_create_empty(int size, enum shape shape, phaser_options_t options)
         team.at[member] = member < size - 1 ? child : team.root;
 }
 
+void team_reshape(phaser_t *p)
+{
+    /* As if the phase before had just closed, which it is as good as while nobody has arrived. */
+    uint32_t before = phase_before(state_phase(core_state(p)));
+    if (phaser_arrived_parties(p) > 0)
+        return;
+    CALL_ON(waiter, p);
+    shape_review(waiter, p->root, before, state_parties(core_state(p->root)));
+    if (p->parent)
+        shape_review(waiter, p, before, state_parties(core_state(p)));
+    if (sys_load(&p->block->flags, RELAXED) & FLAG_RESHAPE)
+        shape_change(p, before);
+}
+
+int team_tiered_parties(const phaser_t *p)
+{
+    return tiers_of(p) ? (int)sys_load(&tiers_of(p)->parties, RELAXED) : 0;
+}
+
+bool team_is_split(const phaser_t *p)
+{
+    return sys_load(&p->block->anonymous, RELAXED) & STATE_SPLIT;
+}
+
+bool team_uses_terms(const phaser_t *p)
+{
+    return terms_are_used(p->block);
+}
+
+/* The other variant begins with none, and gets them while its threads run. */
+static void start_with_tiers(phaser_t *p)
+{
+    if (!starts_with_tiers)
+        return;
+    explore_choices(false);
+    team_reshape(p);
+    if (p->party_state)
+        table_of(p)->was_small = true; /* so that the second reduction uses terms */
+    explore_choices(true);
+}
+
 void team_create(int size, enum shape shape, phaser_options_t options)
 {
     team_create_empty(size, shape, options);
     for (int member = 0; member < size; member++)
         always(phaser_register(team.at[member]) == phase_of(0));
+    start_with_tiers(team.at[0]);
 }
 
 void team_join(int member, phaser_mode_t mode)
 {
     always(phaser_join(team.at[member], mode, &team.handle[member]) == phase_of(0));
+    if (machine.thread_count == 1)
+        start_with_tiers(team.at[member]);
 }
 
 void team_start(void (*function)(int member))

@@ -32,6 +32,17 @@ void team_create_empty(int size, enum shape shape, phaser_options_t options);
 /* Also registers an anonymous party for each member. */
 void team_create(int size, enum shape shape, phaser_options_t options);
 
+/* Reviews a phaser and rebuilds its tiers at once, unless someone has arrived. No thread may run.
+ */
+void team_reshape(phaser_t *p);
+
+/* The parties that its tiers were built for, and whether its small reductions use terms. */
+int team_tiered_parties(const phaser_t *p);
+bool team_uses_terms(const phaser_t *p);
+
+/* Whether an anonymous arrival needs more than one CAS. */
+bool team_is_split(const phaser_t *p);
+
 /* Joins a member, and keeps its handle. */
 void team_join(int member, phaser_mode_t mode);
 
