@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import argparse
+import ctypes
+import math
 import os
 import platform
 import re
 import signal
 import sys
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from . import charts, results, samples, tables
+from . import charts, results, samples, scaling, sweep, sweep_report, tables, workloads
 from .case import Case
-from .contenders import CONTENDERS
+from .contenders import CONTENDERS, base, find
 from .race import Race
-from .runner import Machine
+from .runner import Machine, Runner
 from .samples import Sample
-from .suites import suites
+from .suites import SCALING_CPUS, suites
+
+DEFAULT_SEEDS = range(1, 201)
 
 
 def positive(text: str) -> float:
@@ -32,14 +37,41 @@ def count(text: str) -> int:
     return int(positive(str(int(text))))
 
 
+def seeds(text: str) -> list[int]:
+    found: list[int] = []
+    for part in text.split(","):
+        match = re.fullmatch(r"(\d+)(?:-(\d+))?", part)
+        if not match or not 0 <= int(match[2] or match[1]) - int(match[1]) < 100_000:
+            raise ValueError(text)
+        found += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return list(dict.fromkeys(found))
+
+
+def library(text: str) -> tuple[str, Path]:
+    """The loader ignores a preload that it cannot use, which would race the wrong build."""
+    name, _, file = text.partition("=")
+    path = Path(file).resolve()
+    if not re.fullmatch(r"[\w.-]+", name) or not file or re.search(r"[\s:]", str(path)):
+        raise argparse.ArgumentTypeError("expected NAME=PATH, with no space or colon in either")
+    try:
+        ctypes.CDLL(str(path))["phaser_create"]
+    except (OSError, AttributeError) as error:
+        raise argparse.ArgumentTypeError(f"not a libphaser.so: {error}") from error
+    return name, path
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
     add("cases", nargs="*", metavar="SUITE|CASE",
-        help="headline, features, processes, or cases such as 'allreduce-*' (default: all)")
+        help="headline, features, processes, scaling, sweep, or cases such as 'allreduce-*' "
+             "(default: all)")
     add("-c", "--contenders", metavar="A,B", help="only these, such as 'phaser,ck-*'")
     add("-r", "--rounds", type=count, metavar="N", help="samples of each contender in each case")
     add("-t", "--sample-ms", type=positive, metavar="MS", help="the length of a sample")
+    add("-s", "--seeds", type=seeds, metavar="A-B,C", help="the sweep's workloads (default: 1-200)")
+    add("-l", "--library", type=library, action="append", default=[], metavar="NAME=PATH",
+        help="race our contenders on this libphaser.so too, as 'phaser@NAME'; may be repeated")
     add("-o", "--output", type=Path, metavar="DIR", help="for the files (default: BUILD/bench)")
     add("--from-csv", type=Path, metavar="FILE", help="run nothing: report on an earlier run")
     add("--list", action="store_true", help="list the cases and their contenders")
@@ -48,7 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
-def select(patterns: list[str], names: dict[str, tuple[str, ...]], what: str) -> set[str]:
+def select(patterns: list[str], names: Mapping[str, tuple[str, ...]], what: str) -> set[str]:
     """The keys of `names` that the patterns match, by the key or one of its other names."""
     chosen: set[str] = set()
     for pattern in filter(None, (p.strip().lower() for text in patterns for p in text.split(","))):
@@ -70,71 +102,103 @@ def describe_machine(cpus: int) -> str:
 
 def run(arguments: argparse.Namespace, cases: list[Case], wanted: set[str]) -> list[Sample]:
     """An interrupt ends the run, and keeps the cases that have finished."""
-    machine = Machine.measure(arguments.build.resolve())
+    machine = Machine.measure(arguments.build.resolve(), dict(arguments.library))
     description = describe_machine(len(machine.cpus))
     found: list[Sample] = []
+    sweep_jvms: dict[str, Runner] = {}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         for number, case in enumerate(cases, 1):
-            names = [name for name in case.contenders if name in wanted]
+            names = [name for name in case.contenders if base(name) in wanted]
             if case.metric == "overhead":
-                names = list(dict.fromkeys(names + [CONTENDERS[name].bare for name in names]))
+                names = list(dict.fromkeys(names + [find(name).bare for name in names]))
             print(f"[{number}/{len(cases)}] {case.name}", end="", file=sys.stderr, flush=True)
             start = time.monotonic()
-            case = replace(case, rounds=arguments.rounds or case.rounds,
-                           sample_ms=arguments.sample_ms or case.sample_ms)
-            found += Race(machine, case).run(
-                [Sample(description, len(machine.cpus), case.name, name) for name in names])
+            sample_ms = arguments.sample_ms or case.sample_ms
+            case = replace(case, rounds=arguments.rounds or case.rounds, sample_ms=sample_ms,
+                           phases=math.ceil(case.phases * sample_ms / case.sample_ms))
+            blanks = [Sample(description, len(machine.cpus), case.name, name) for name in names]
+            if case.phases:
+                new = sweep.run(machine, case, blanks, sweep_jvms)
+                print(f" {case.title}: {sweep_report.brief(case, new)}", end="", file=sys.stderr)
+            else:
+                new = Race(machine, case).run(blanks)
+            found += new
             print(f" ({time.monotonic() - start:.1f} s)", file=sys.stderr)
     except KeyboardInterrupt:
         print(" interrupted", file=sys.stderr)
+    finally:
+        for runner in sweep_jvms.values():
+            runner.abandon()
     return found
 
 
-def report(found: list[Sample], output: Path) -> None:
+def report(known: dict[str, list[Case]], found: list[Sample], output: Path) -> None:
     machine = found[0].machine
     text = f"# Benchmark\n\nMedians on {machine}. A speed-up is the rival's median over ours.\n\n"
     all_rows = []
-    for name, cases in suites(found[0].cpus).items():
-        rows = [row for case in cases for row in results.rows(case, found)]
-        all_rows += rows
-        if rows:
-            text += tables.suite(name, rows, len({row.case.name for row in rows}) == len(cases))
-        if svg := charts.chart(rows, machine):
-            (output / f"{name}.svg").write_text(svg, encoding="utf-8")
+    for name, cases in known.items():
+        if name == "sweep":
+            section, svgs = sweep_report.report(cases, found)
+        elif name == "scaling":
+            section, svgs = scaling.report(cases, found)
+        else:
+            rows = [row for case in cases for row in results.rows(case, found)]
+            all_rows += rows
+            complete = len({row.case.name for row in rows}) == len(cases)
+            section = tables.suite(name, rows, complete) if rows else ""
+            svgs = {name: svg} if (svg := charts.chart(rows, machine)) else {}
+        text += section
+        for stem, svg in svgs.items():
+            (output / f"{stem}.svg").write_text(svg, encoding="utf-8")
     text += tables.summary(all_rows, found)
     (output / "report.md").write_text(text, encoding="utf-8")
     print(text, end="")
     print(f"The tables, samples and charts are in {output}", file=sys.stderr)
 
 
-def main(arguments: argparse.Namespace) -> int:
-    earlier = samples.read(arguments.from_csv) if arguments.from_csv else None
+def plan(arguments: argparse.Namespace, earlier: list[Sample]) -> dict[str, list[Case]]:
+    """Every suite's cases, for the machine, seeds and builds of this run or the earlier one."""
     cpus = earlier[0].cpus if earlier else len(os.sched_getaffinity(0))
     if cpus < 2:
         raise ValueError("the benchmark needs two CPUs or more")
-    known = [(suite, case) for suite, cases in suites(cpus).items() for case in cases]
-    chosen = select(arguments.cases, {case.name: (suite,) for suite, case in known}, "case")
+    builds = [name for name, _ in arguments.library]
+    builds += [s.contender.partition("@")[2] for s in earlier]
+    builds = sorted(set(filter(None, builds)))
+    named = workloads.seeds_in([s.case for s in earlier])
+    known = suites(cpus, arguments.seeds or named or DEFAULT_SEEDS)
+    if not arguments.contenders and not earlier:
+        known["sweep"] = [replace(case, also=workloads.USUAL) for case in known["sweep"]]
+    if not (arguments.cases or arguments.list or earlier) and cpus < SCALING_CPUS:
+        del known["scaling"]
+    return {suite: [case.with_builds(builds) for case in cases] for suite, cases in known.items()}
+
+
+def main(arguments: argparse.Namespace) -> int:
+    earlier = samples.read(arguments.from_csv) if arguments.from_csv else []
+    known = plan(arguments, earlier)
+    suite_of = {case.name: (suite,) for suite, cases in known.items() for case in cases}
+    chosen = select(arguments.cases or (["sweep"] if arguments.seeds else []), suite_of, "case")
     wanted = select([arguments.contenders or ""], {name: () for name in CONTENDERS}, "contender")
-    known = [(suite, case) for suite, case in known
-             if case.name in chosen and wanted.intersection(case.contenders)]
+    racing = [case for cases in known.values() for case in cases
+              if case.name in chosen and wanted.intersection(case.contenders)]
     if arguments.list:
-        for suite, case in known:
-            print(f"{suite:10} {case.name:27} {case.title}: {' '.join(case.contenders)}")
+        for case in racing:
+            print(f"{suite_of[case.name][0]:10} {case.name:27} {case.title}:", *case.contenders)
         return 0
 
     output = arguments.output or arguments.build / "bench"
     output.mkdir(parents=True, exist_ok=True)
     if earlier:
-        wanted |= {CONTENDERS[name].bare for name in wanted}
-        found = [s for s in earlier if s.case in chosen and s.contender in wanted]
+        wanted |= {find(name).bare for name in wanted}
+        found = [s for s in earlier if s.case in chosen and base(s.contender) in wanted]
     else:
-        found = run(arguments, [case for _, case in known], wanted)
+        found = run(arguments, racing, wanted)
     if not found:
         raise ValueError("there are no samples of those contenders in those cases")
     if not earlier:
         samples.write(output / "samples.csv", found)
-    report(found, output)
+    report(known, found, output)
     return int(any(sample.note.startswith("FAILED") for sample in found))
 
 

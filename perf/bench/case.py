@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from .contenders import CONTENDERS
+from .contenders import find, in_order, on_builds
 
 Metric = Literal["wall", "overhead", "cpu"]
-Placement = Literal["free", "pinned", "one-cpu"]  # in the order of harness/board.h
+# In the order of harness/board.h, which explains them.
+Placement = Literal["free", "pinned", "one-cpu", "stacked", "until-apart"]
 
 US = 1_000
 MS = 1_000_000
 
 # "Within 15% of the floor" excuses a target that no barrier could meet.
 FLOOR_MARGIN = 1.15
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Other programs, each pinned to a CPU, that compute and sleep in turn."""
+
+    share: float = 1  # of the CPUs
+    busy: int = MS
+    idle: int = 0
+
+
+@dataclass(frozen=True)
+class Quota:
+    """A cgroup's limit, as a share of the CPUs that the threads could keep busy."""
+
+    share: float
+    later: float | None = None  # what it becomes in the course of each sample
 
 
 @dataclass(frozen=True)
@@ -25,7 +43,11 @@ class Load:
     imbalance: float = 0  # each share of work is off by up to this fraction, either way
     late: int = 0  # extra work for one party
     rotates: bool = False  # whether the parties take turns at being late
-    neighbours: bool = False  # one busy process on each CPU
+    ramp: int = 0  # extra work that grows from none for the first party to this for the last
+    burst: int = 0  # extra work that each party has at random, in one phase of `burst_every`
+    burst_every: int = 1
+    slowdown: float = 1  # work takes this many times as long on the first CPU
+    neighbours: Neighbours | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +60,7 @@ class Target:
     speedup: float | None  # None: the ratio is only reported
     floor: str = ""  # coming within FLOOR_MARGIN of this contender meets the target too
     metric: Metric | None = None  # if not the case's
+    limit: float | None = None  # nanoseconds that the subject must keep within, whatever its rivals
 
 
 @dataclass(frozen=True)
@@ -60,6 +83,19 @@ class Case:
     percentiles: bool = False
     rounds: int = 9
     sample_ms: float = 20
+    phases: int = 0  # if set, a sample is this many phases, and `sample_ms` what they should take
+    quota: Quota | None = None
+
+    @property
+    def fresh(self) -> bool:
+        """Whether each sample has new threads, which the kernel places."""
+        return self.placement not in ("pinned", "one-cpu")
+
+    def with_builds(self, builds: list[str]) -> Case:
+        """The same case, with each of our contenders again on each of these other builds."""
+        targets = tuple(replace(target, subjects=on_builds(target.subjects, builds))
+                        for target in self.targets)
+        return replace(self, targets=targets, also=on_builds(self.also, builds))
 
     @property
     def contenders(self) -> list[str]:
@@ -68,8 +104,8 @@ class Case:
         for target in self.targets:
             names.update(target.subjects, target.rivals, [target.floor] if target.floor else [])
         if self.metric == "overhead":
-            names.update([CONTENDERS[name].bare for name in names])
-        return [name for name in CONTENDERS if name in names]
+            names.update([find(name).bare for name in names])
+        return in_order(names)
 
 
 def duration(ns: float) -> str:

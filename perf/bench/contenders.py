@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Contender:
     preload: str = ""  # in the build's lib/
     environment: tuple[tuple[str, str], ...] = ()
     mpi_level: str = ""  # if set, mpirun starts it
+    build: str = ""  # if set, the name of the other libphaser.so that it runs on
 
     @property
     def java(self) -> bool:
@@ -28,6 +30,7 @@ class Contender:
 CK = ("ck-central", "ck-combining", "ck-dissemination", "ck-tournament", "ck-mcs")
 _MPI = "libopenmpi-dev and openmpi-bin"
 _JDK = "default-jdk-headless"
+_NO_TIERS = (("PHASER_TIERS", "never"),)
 
 CONTENDERS = {
     contender.name: contender
@@ -42,6 +45,8 @@ CONTENDERS = {
         Contender("groups", "bench_cxx"),
         Contender("phaser_open", "bench_handles"),
         Contender("phaser_mpi", "bench_mpi", _MPI, mpi_level="serialized"),
+        Contender("phaser-flat", "bench_anonymous", kind="phaser", environment=_NO_TIERS),
+        Contender("next-flat", "bench_handles", kind="next", environment=_NO_TIERS),
         Contender("lock-step", "bench_handles"),
         Contender("watchdog", "bench_handles", environment=(("PHASER_WATCHDOG", "60s"),)),
         Contender("statistics", "bench_handles"),
@@ -62,6 +67,29 @@ CONTENDERS = {
 }
 
 OURS = ("phaser", "next", "tree", "drop-in", "c++", "fortran", "coroutines", "groups",
-        "phaser_open",
-        "phaser_mpi")
+        "phaser_open", "phaser_mpi", "phaser-flat", "next-flat")
 PEERS = ("pthread", "std::barrier", "libgomp", "libomp", "jdk")
+
+
+def base(name: str) -> str:
+    """One of ours on another build is called as in "phaser@old". This gives "phaser"."""
+    return name.partition("@")[0]
+
+
+def is_ours(name: str) -> bool:
+    return base(name) in OURS
+
+
+def find(name: str) -> Contender:
+    contender = CONTENDERS[base(name)]
+    return replace(contender, name=name, kind=contender.kind or contender.name,
+                   build=name.partition("@")[2])
+
+
+def on_builds(names: tuple[str, ...], builds: list[str]) -> tuple[str, ...]:
+    return (*names, *(f"{name}@{build}" for name in names if name in OURS for build in builds))
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    order = list(CONTENDERS)
+    return sorted(set(names), key=lambda name: (order.index(base(name)), name))

@@ -7,8 +7,8 @@ from statistics import geometric_mean, median
 
 from . import regimes
 from .case import FLOOR_MARGIN, Case, Metric, Target, duration
-from .contenders import CONTENDERS
-from .samples import Sample
+from .contenders import find
+from .samples import Sample, by_contender
 
 # With fewer samples than this in a regime, a contender is given its median over all of them.
 MIN_SAMPLES = 3
@@ -40,7 +40,7 @@ class Row:
         if name not in self.samples:
             return None
         if metric == "overhead":
-            wall, bare = self.value(name, "wall"), self.value(CONTENDERS[name].bare, "wall")
+            wall, bare = self.value(name, "wall"), self.value(find(name).bare, "wall")
             return max(wall - bare, 1) if wall and bare else None
         return median(s.cpu_ns if metric == "cpu" else s.wall_ns for s in self.samples[name])
 
@@ -53,6 +53,8 @@ class Row:
         if not ours or not best:
             return None
         ratio = best[0] / ours
+        if target.limit is not None:
+            return Verdict(ratio, ours <= target.limit, False)
         if target.speedup is None:
             return Verdict(ratio, None, False)
         floor = self.value(target.floor, target.metric) or 0
@@ -60,19 +62,12 @@ class Row:
         return Verdict(ratio, ratio >= target.speedup or by_floor, by_floor)
 
 
-def _by_contender(samples: list[Sample]) -> dict[str, list[Sample]]:
-    groups: dict[str, list[Sample]] = {}
-    for sample in samples:
-        groups.setdefault(sample.contender, []).append(sample)
-    return groups
-
-
 def rows(case: Case, samples: list[Sample]) -> list[Row]:
     samples = [sample for sample in samples if sample.case == case.name and sample.phases]
-    everything = _by_contender(samples)
+    everything = by_contender(samples)
     found = []
     for regime in regimes.split(samples):
-        own = {name: group for name, group in _by_contender(regime).items()
+        own = {name: group for name, group in by_contender(regime).items()
                if len(group) >= MIN_SAMPLES}
         borrowed = frozenset(everything) - frozenset(own)
         if 4 * len(borrowed) <= len(everything):

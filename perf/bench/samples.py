@@ -25,6 +25,14 @@ class Sample:
     latency_after_ns: float = 0
     histogram: str = ""  # phase times, as "nanoseconds:count ..."
     note: str = ""
+    repeat: int = 0  # 1 if it comes from the sweep's second look at a suspected loss
+
+
+def by_contender(samples: Iterable[Sample]) -> dict[str, list[Sample]]:
+    groups: dict[str, list[Sample]] = {}
+    for sample in samples:
+        groups.setdefault(sample.contender, []).append(sample)
+    return groups
 
 
 def write(path: Path, samples: Iterable[Sample]) -> None:

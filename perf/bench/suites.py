@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from .case import MS, US, Case, Load, Target, duration
+from .case import MS, US, Case, Load, Neighbours, Target, duration
 from .contenders import CK, PEERS
+from .workloads import workload
 
 # "Level with" and "no slower than" allow 5%, which is about the noise of a ratio of medians.
 LEVEL = 1 / 1.05
@@ -16,6 +17,8 @@ MEAN_SPEEDUP = 3
 MAX_THREADS = 2048
 # From this many CPUs, phaser_create_tree() races too.
 TREE_CPUS = 8
+# With fewer CPUs the scaling curve has too few points to run unasked.
+SCALING_CPUS = 8
 
 PHASER = ("phaser",)
 OPENMP = ("libgomp", "libomp")
@@ -48,15 +51,16 @@ def headline(cpus: int) -> Iterator[Case]:
                    sample_ms=40)
     yield crowded
     crowded = replace(crowded, targets=beat(1.25))
-    for each, sample_ms in ((4, 40), (32, 50), (256, 70)):
+    for each, sample_ms in ((4, 40), (32, 100), (256, 200)):
         used = min(cpus, MAX_THREADS // each)
         title = f"{each} threads per CPU" + (f", on {used} CPUs" if used < cpus else "")
         yield replace(crowded, name=f"{each}-per-cpu", title=title, threads=each * used, cpus=used,
-                      sample_ms=sample_ms, rounds=13)
+                      sample_ms=sample_ms, rounds=11)
     yield replace(crowded, name="one-cpu", title="All threads moved onto one CPU", threads=cpus,
                   placement="one-cpu", rounds=9)
     yield replace(crowded, name="neighbours", title="Beside busy neighbours", threads=4 * cpus,
-                  targets=beat(1), load=Load(2 * US, neighbours=True), rounds=7, sample_ms=400)
+                  targets=beat(1), load=Load(2 * US, neighbours=Neighbours()), rounds=7,
+                  sample_ms=400)
     frugal = Target("within 10% of pthread", ours, ("pthread",), 1 / 1.1)
     yield replace(crowded, name="late", title="One party 2 ms late (CPU time)", threads=cpus,
                   targets=(frugal,), load=Load(late=2 * MS), metric="cpu", rounds=7, sample_ms=60)
@@ -162,9 +166,9 @@ def changes(cpus: int) -> Iterator[Case]:
                    rounds=2 if late > 100 * MS else 5, sample_ms=40 if long else 15)
     for name, title, threads, before in (
         ("after-neighbours", "Just after busy neighbours go", 4 * cpus,
-         Load(2 * US, neighbours=True)),
+         Load(2 * US, neighbours=Neighbours())),
         ("after-neighbours-dedicated", "Just after they go, one thread per core", cpus,
-         Load(2 * US, neighbours=True)),
+         Load(2 * US, neighbours=Neighbours())),
         ("after-long-phases", "Just after long phases turn short", cpus,
          Load(late=2 * MS, rotates=True)),
     ):
@@ -172,10 +176,23 @@ def changes(cpus: int) -> Iterator[Case]:
                    rounds=5, sample_ms=30)
 
 
+def starts() -> Iterator[Case]:
+    """Costs that are paid once. Each counts as one phase."""
+    apart = Target("within 2 ms", ("phaser", "next", "drop-in"), PEERS, None, limit=2 * MS)
+    yield Case("stacked", "Time until two threads that start on one CPU part", 2, (apart,), Load(0),
+               placement="until-apart", rounds=21, sample_ms=200)
+    cost = Target("with against without", ("drop-in",), ("pthread",), None)
+    for name, title, threads in (("start-up", "that uses no barrier", 0),
+                                 ("start-up-barrier", "whose two threads meet once", 2)):
+        yield Case(name, f"A whole process {title}", 1, (cost,), Load(0), feature="start-up",
+                   size=threads, rounds=15)
+
+
 def features(cpus: int) -> Iterator[Case]:
     for group in imbalance, calls, handles:
         yield from (replace(case, percentiles=True) for case in group(cpus))
     yield from changes(cpus)
+    yield from starts()
 
 
 def processes(cpus: int) -> Iterator[Case]:
@@ -200,5 +217,24 @@ def processes(cpus: int) -> Iterator[Case]:
                       threads=threads, targets=(Target("2x", ours, idiom, 2),), sample_ms=40)
 
 
-def suites(cpus: int) -> dict[str, list[Case]]:
-    return {suite.__name__: list(suite(cpus)) for suite in (headline, features, processes)}
+def thread_counts(cpus: int) -> list[int]:
+    """2, 3, 4, 6, 8, 12 and so on, and then all."""
+    steps = (factor << power for power in range(cpus.bit_length()) for factor in (2, 3))
+    return [*(count for count in steps if count < cpus), cpus]
+
+
+def scaling(cpus: int) -> Iterator[Case]:
+    for feature, title, contenders in (
+        ("barrier", "Barrier", ("phaser", "phaser-flat", *PEERS)),
+        ("allreduce", "Allreduce of 1 double", ("next", "next-flat", *OPENMP)),
+    ):
+        for threads in thread_counts(cpus):
+            case = Case(f"scaling-{feature}-{threads}", f"{title}, {threads} threads", threads, (),
+                        Load(0), feature=feature, cpus=threads, also=contenders)
+            yield replace(dedicated(case), rounds=24, sample_ms=5)
+
+
+def suites(cpus: int, seeds: Iterable[int] = ()) -> dict[str, list[Case]]:
+    fixed = {suite.__name__: list(suite(cpus))
+             for suite in (headline, features, processes, scaling)}
+    return {**fixed, "sweep": [workload(seed, cpus) for seed in seeds]}

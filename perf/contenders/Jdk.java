@@ -1,11 +1,15 @@
 // java.util.concurrent.Phaser, on Java's own threads. It calls the same harness as the others
 // through JNI, and the "bare" kind measures that loop alone so that it can be subtracted.
+// One JVM runs many teams in turn, each on new threads and new phasers, so that it stays warm.
 
 import java.util.concurrent.Phaser;
 import java.util.concurrent.TimeUnit;
 
 public final class Jdk {
     private static native void open();
+    private static native int readThreads(); // of the next run, or 0 at the end
+    private static native int teams();
+    private static native void awaitStart();
     private static native long enter(int thread, boolean checked);
     private static native boolean next(long worker);
     private static native void work(long worker);
@@ -81,23 +85,29 @@ public final class Jdk {
         }
     }
 
+    private static void run(Step step, Phaser[] leaves, int count, boolean checked)
+            throws InterruptedException {
+        Thread[] threads = new Thread[count];
+        for (int i = 0; i < count; i++) {
+            int id = i;
+            Phaser phaser = leaves[id * leaves.length / count];
+            phaser.register();
+            threads[id] = new Thread(() -> loop(step, phaser, enter(id, checked)));
+        }
+        awaitStart();
+        for (Thread thread : threads)
+            thread.start();
+        for (Thread thread : threads)
+            thread.join();
+    }
+
     public static void main(String[] arguments) throws InterruptedException {
         System.load(arguments[0]);
         open();
         String[] job = System.getenv("BENCH_JOB").split(" ");
         boolean bare = job[0].equals("bare");
         Step step = step(bare, job[1]);
-        Phaser[] leaves = leaves(job[1], Integer.parseInt(job[4]), Integer.parseInt(job[5]));
-        Thread[] threads = new Thread[Integer.parseInt(job[3])];
-        for (int i = 0; i < threads.length; i++) {
-            int id = i;
-            Phaser phaser = leaves[id * leaves.length / threads.length];
-            phaser.register();
-            threads[id] = new Thread(() -> loop(step, phaser, enter(id, !bare)));
-        }
-        for (Thread thread : threads)
-            thread.start();
-        for (Thread thread : threads)
-            thread.join();
+        for (int count; (count = readThreads()) > 0;)
+            run(step, leaves(job[1], teams(), Integer.parseInt(job[5])), count, !bare);
     }
 }

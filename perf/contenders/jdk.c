@@ -5,6 +5,9 @@
 #include <stdint.h>
 
 JNIEXPORT void Java_Jdk_open(JNIEnv *env, jclass type);
+JNIEXPORT jint Java_Jdk_readThreads(JNIEnv *env, jclass type);
+JNIEXPORT jint Java_Jdk_teams(JNIEnv *env, jclass type);
+JNIEXPORT void Java_Jdk_awaitStart(JNIEnv *env, jclass type);
 JNIEXPORT jlong Java_Jdk_enter(JNIEnv *env, jclass type, jint thread, jboolean checked);
 JNIEXPORT jboolean Java_Jdk_next(JNIEnv *env, jclass type, jlong worker);
 JNIEXPORT void Java_Jdk_work(JNIEnv *env, jclass type, jlong worker);
@@ -18,6 +21,24 @@ void Java_Jdk_open(JNIEnv *env, jclass type)
 {
     (void)env, (void)type;
     bench_open(0);
+}
+
+jint Java_Jdk_readThreads(JNIEnv *env, jclass type)
+{
+    (void)env, (void)type;
+    return bench_read_team_size() ? bench_job.threads : 0;
+}
+
+jint Java_Jdk_teams(JNIEnv *env, jclass type)
+{
+    (void)env, (void)type;
+    return bench_job.teams;
+}
+
+void Java_Jdk_awaitStart(JNIEnv *env, jclass type)
+{
+    (void)env, (void)type;
+    bench_await_start();
 }
 
 jlong Java_Jdk_enter(JNIEnv *env, jclass type, jint thread, jboolean checked)

@@ -1,8 +1,9 @@
 /* OpenMP's barrier and reductions, built once by GCC for libgomp and once by Clang for libomp.
- * The whole run is one parallel region. */
+ * Each team is one parallel region. */
 #include "harness.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdalign.h>
 #include <string.h>
 
@@ -78,6 +79,36 @@ static void allreduce(struct bench_worker *w)
     bench_job.size == 1 ? reduce_scalar(w) : reduce_array(w);
 }
 
+static const struct bench_routine *routine;
+
+static void *run_team(void *first_thread)
+{
+    int first = *(int *)first_thread;
+#pragma omp parallel num_threads(bench_job.parties)
+    {
+        BENCH_REQUIRE(omp_get_num_threads() == bench_job.parties);
+        routine->loop(bench_enter(first + omp_get_thread_num()));
+    }
+    return NULL;
+}
+
+/* The main thread leads the first team, and starts a thread to lead each of the others. */
+static void run_teams(void)
+{
+    struct leader {
+        pthread_t handle;
+        int first_thread;
+    } *leaders = bench_allocate((size_t)bench_job.teams * sizeof *leaders);
+    for (int team = 1; team < bench_job.teams; team++) {
+        struct leader *leader = &leaders[team];
+        leader->first_thread = team * bench_job.parties;
+        BENCH_REQUIRE(pthread_create(&leader->handle, NULL, run_team, &leader->first_thread) == 0);
+    }
+    run_team(&leaders[0].first_thread);
+    for (int team = 1; team < bench_job.teams; team++)
+        pthread_join(leaders[team].handle, NULL);
+}
+
 int main(void)
 {
     static const struct bench_routine routines[] = {
@@ -86,11 +117,8 @@ int main(void)
         {0},
     };
     bench_open(0);
-    const struct bench_routine *routine = bench_prepare(routines);
-#pragma omp parallel num_threads(bench_job.threads)
-    {
-        BENCH_REQUIRE(omp_get_num_threads() == bench_job.threads);
-        routine->loop(bench_enter(omp_get_thread_num()));
-    }
+    BENCH_REQUIRE(omp_get_max_threads() > 0); /* starts the runtime before the clock does */
+    routine = bench_prepare(routines);
+    run_teams();
     return 0;
 }

@@ -4,9 +4,13 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <spawn.h>
 #include <stdalign.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static struct slot {
     alignas(BENCH_LINE) pthread_barrier_t barrier;
@@ -45,6 +49,20 @@ static void create(struct bench_worker *w)
         pthread_barrier_wait(&slots[now].barrier);
         if (w->id == 0)
             pthread_barrier_destroy(&slots[now].barrier);
+    }
+}
+
+/* Every phase is a whole run of short_program.c, which inherits the preload if there is one. */
+static void start_up(struct bench_worker *w)
+{
+    char program[] = SHORT_PROGRAM, threads[16];
+    snprintf(threads, sizeof threads, "%d", bench_job.size);
+    char *arguments[] = {program, threads, NULL};
+    while (bench_next(w)) {
+        pid_t child;
+        int status;
+        BENCH_REQUIRE(posix_spawn(&child, program, NULL, NULL, arguments, environ) == 0);
+        BENCH_REQUIRE(waitpid(child, &status, 0) == child && status == 0);
     }
 }
 
@@ -105,6 +123,8 @@ int main(void)
         {"pthread", "barrier", setup, barrier},
         {"pthread", "create", setup, create},
         {"pthread", "shared", setup_shared, barrier},
+        {"pthread", "start-up", setup, start_up},
+        {"drop-in", "start-up", setup, start_up},
         {"drop-in", "barrier", setup, barrier},
         {"drop-in", "create", setup, create},
         {"locked-list", NULL, NULL, notify},

@@ -3,8 +3,11 @@
  *     while (bench_next(worker))
  *         barrier();
  *
- * bench_next() works, keeps time, checks the barrier, and sleeps between samples. A runner takes
- * its job from BENCH_JOB, reads one order a line from stdin, and answers each on stdout. */
+ * bench_next() works, keeps time, checks the barrier, and sleeps between samples.
+ *
+ * A runner takes its job from BENCH_JOB, sets up, and prints "ready". It then reads one order a
+ * line from stdin, and answers each on stdout. It creates its threads only once it has the first
+ * order, so that this sample can include their creation. An empty line ends the threads. */
 #ifndef BENCH_HARNESS_H
 #define BENCH_HARNESS_H
 
@@ -50,13 +53,19 @@ struct bench_routine {
 /* Forks the job's processes, and runs the matching routine on each one's threads. */
 int bench_main(const struct bench_routine *routines);
 
-/* The steps of bench_main(), for runtimes that start their own processes or threads. */
+/* The steps of bench_main(), for runtimes that start their own processes or threads.
+ * bench_prepare() ends with bench_await_start(), after which the clock is running. */
 void bench_open(int process);
 const struct bench_routine *bench_prepare(const struct bench_routine *routines);
+void bench_await_start(void);
 void bench_run_threads(const struct bench_routine *routine);
 struct bench_worker *bench_enter(int thread);
 
-/* Ends one phase and does the next one's work. False when the runner is to exit. */
+/* For a runner that outlives its threads: reads a line with the next job's threads and teams.
+ * False at the end of stdin. */
+bool bench_read_team_size(void);
+
+/* Ends one phase and does the next one's work. False when the thread is to exit. */
 bool bench_next(struct bench_worker *worker);
 
 /* One more share of work, for the gap of a split phase. */

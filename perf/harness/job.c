@@ -50,6 +50,23 @@ void bench_place(int id, enum placement placement)
     BENCH_REQUIRE(sched_setaffinity(0, sizeof set, &set) == 0);
 }
 
+static void divide_workers(struct bench_job *job)
+{
+    int workers = job->processes * job->threads;
+    BENCH_REQUIRE(workers <= MAX_WORKERS);
+    job->parties = workers / job->teams;
+}
+
+bool bench_read_team_size(void)
+{
+    char line[64];
+    if (!fgets(line, sizeof line, stdin))
+        return false;
+    BENCH_REQUIRE(sscanf(line, "%d %d", &bench_job.threads, &bench_job.teams) == 2);
+    divide_workers(&bench_job);
+    return true;
+}
+
 void bench_open(int process)
 {
     struct bench_job *job = &bench_job;
@@ -57,11 +74,10 @@ void bench_open(int process)
     if (!text || sscanf(text, "%31s %31s %d %d %d %d %511[^\n]", job->kind, job->feature,
                         &job->processes, &job->threads, &job->teams, &job->size, job->board) != 7)
         bench_fail("this program is started by scripts/bench");
-    int workers = job->processes * job->threads;
     job->process = process;
-    job->parties = workers / job->teams;
+    divide_workers(job);
 
-    size_t bytes = sizeof(struct board) + (size_t)workers * sizeof(struct seat);
+    size_t bytes = sizeof(struct board) + MAX_WORKERS * sizeof(struct worker_record);
     int file = open(job->board, O_RDWR);
     BENCH_REQUIRE(file >= 0 && ftruncate(file, (off_t)bytes) == 0);
     bench_board = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
@@ -80,6 +96,7 @@ const struct bench_routine *bench_prepare(const struct bench_routine *routines)
             continue;
         if (r->setup)
             r->setup();
+        bench_await_start();
         return r;
     }
     bench_fail("this program has no such contender");

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ static int workers(void)
 
 static void sleep_until(atomic_int *word, int value)
 {
-    /* Pairs with the increments in bench_await_order(), which publish the board. */
+    /* Pairs with the increments in exchange(), which publish the board. */
     for (int seen; (seen = atomic_load(word)) != value;)
         syscall(SYS_futex, word, FUTEX_WAIT, seen, NULL);
 }
@@ -35,32 +36,36 @@ static void wake(atomic_int *word)
 /* Phases, wall and CPU time per phase, both latencies, and then the histogram. */
 static void report(const struct board *board)
 {
-    double phases = 0, wall_ns = 0, cpu_ns = 0;
+    double phases = 0, wall_ns = 0, cpu_ns = 0, slowest_ns = 0;
     for (int id = 0; id < workers(); id++) {
-        const struct seat *seat = &board->seats[id];
-        cpu_ns += (double)seat->cpu_ns;
+        const struct worker_record *record = &board->records[id];
+        cpu_ns += (double)record->cpu_ns;
         if (id % bench_job.parties == 0) {
-            phases += (double)seat->phases;
-            wall_ns += (double)seat->wall_ns;
+            phases += (double)record->phases;
+            wall_ns += (double)record->wall_ns;
+            slowest_ns = fmax(slowest_ns, (double)record->wall_ns / (double)record->phases);
         }
     }
-    printf("sample %.0f %.2f %.2f %.1f %.1f", phases, wall_ns / phases, cpu_ns / phases,
+    /* A fixed amount of work is done when the last team has done it. */
+    double phase_ns = board->order.phases ? slowest_ns : wall_ns / phases;
+    printf("sample %.0f %.2f %.2f %.1f %.1f", phases, phase_ns, cpu_ns / phases,
            board->latency_ns[0], board->latency_ns[1]);
     for (int i = 0; i < BUCKETS; i++)
         if (board->histogram[i])
             printf(" %.0f:%" PRId64, exp2((i + 0.5) / BUCKETS_PER_OCTAVE), board->histogram[i]);
     printf("\n");
-    fflush(stdout);
 }
 
 static bool read_order(struct order *order)
 {
-    int64_t *fields[] = {&order->placement, &order->leg_ns[0], &order->leg_ns[1],
-                         &order->leg_ns[2], &order->work,      &order->spread,
-                         &order->late,      &order->rotates,   &order->seed};
+    char line[512], *rest = line;
+    if (!fgets(line, sizeof line, stdin) || line[0] == '\n')
+        return false;
+    int64_t fields[sizeof *order / sizeof(int64_t)];
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
-        if (scanf("%" SCNd64, fields[i]) != 1)
-            return false;
+        fields[i] = strtoll(rest, &rest, 10);
+    BENCH_REQUIRE(*rest == '\n');
+    memcpy(order, fields, sizeof *order);
     return true;
 }
 
@@ -71,29 +76,51 @@ static void wipe(struct board *board)
     memset(board->latency_ns, 0, sizeof board->latency_ns);
     memset(board->histogram, 0, sizeof board->histogram);
     for (int id = 0; id < workers(); id++) {
-        board->seats[id].arrived = 0;
+        board->records[id].arrived = 0;
         for (int leg = 0; leg < LEGS; leg++)
-            board->seats[id].last[leg] = INT64_MAX;
+            board->records[id].last[leg] = INT64_MAX;
+        if (board->order.phases)
+            board->records[id].last[LEG_TIMED] = board->order.phases;
     }
 }
 
-bool bench_await_order(int id, int orders_done)
+/* Once all `callers` are here, caller 0 gives the driver its `answer` and takes the next order. */
+static bool exchange(int id, int callers, void (*answer)(const struct board *board))
 {
     struct board *board = bench_board;
-    /* Publishes this worker's seat to worker 0. */
-    if (atomic_fetch_add(&board->resting, 1) + 1 == workers())
+    int orders_done = atomic_load(&board->orders);
+    /* Publishes this worker's record to worker 0. */
+    if (atomic_fetch_add(&board->resting, 1) + 1 == callers)
         wake(&board->resting);
     if (id == 0) {
-        sleep_until(&board->resting, workers());
-        if (orders_done > 0)
-            report(board);
+        sleep_until(&board->resting, callers);
+        answer(board);
+        fflush(stdout);
         board->quit = !read_order(&board->order);
         wipe(board);
+        board->order_ns = bench_now();
         atomic_fetch_add(&board->orders, 1); /* publishes the order to sleep_until() */
         wake(&board->orders);
     }
     sleep_until(&board->orders, orders_done + 1);
     return !board->quit;
+}
+
+bool bench_await_order(int id)
+{
+    return exchange(id, workers(), report);
+}
+
+static void say_ready(const struct board *board)
+{
+    (void)board;
+    printf("ready\n");
+}
+
+void bench_await_start(void)
+{
+    if (!exchange(bench_job.process, bench_job.processes, say_ready))
+        bench_fail("no order came");
 }
 
 /* Worker 0 hits the ball when its count is even, and worker 1 when it is odd. The ball carries no
