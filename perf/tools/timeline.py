@@ -29,14 +29,18 @@ BUFFER = "16M"  # for each CPU: some 200,000 probes, if perf falls behind a spin
 
 
 def find_library(command: list[str], preload: Path | None) -> str:
-    """The libphaser.so that the command loads, or else the program, which may hold libphaser.a."""
+    """The libphaser.so that the command loads, or else the file that may hold a copy: the preload,
+    as the pthread drop-in does, or the program."""
     name = next((word for word in command if "=" not in word), "")
-    program = str(preload) if preload else shutil.which(name)
+    program = shutil.which(name)
     if not program:
         raise Failure(f"cannot find the program {name!r}")
-    loaded = subprocess.run(["ldd", program], capture_output=True, text=True, check=False).stdout
-    found = re.search(r"libphaser\.so\S* => (.+) \(0x", loaded)
-    return found[1] if found else program
+    files = [str(preload), program] if preload else [program]
+    loaded = subprocess.run(["ldd", *files], capture_output=True, text=True, check=False).stdout
+    for library in "libphaser", "libphaser_pthread":
+        if found := re.search(library + r"\.so\S* => (.+) \(0x", loaded):
+            return found[1]
+    return files[0]
 
 
 def definitions(library: Path, group: str, folder: str) -> list[str]:

@@ -1,11 +1,13 @@
 /* Paths and lines live on the heap: the caller may have the smallest stack that a thread can. */
 #include "sys/cgroup.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Number `index` on the first line of a group's file. Zero if there is none, as in "max 100000". */
 static long long read_number(const char *mount, const char *group, bool v2, const char *name,
@@ -14,16 +16,16 @@ static long long read_number(const char *mount, const char *group, bool v2, cons
     char *path;
     if (asprintf(&path, "%s%s%s/%s", mount, v2 ? "" : "/cpu", group, name) < 0)
         return 0;
-    FILE *file = fopen(path, "re");
+    int file = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
-    if (!file)
+    if (file < 0)
         return 0;
     long long number = 0;
-    char text[64];
-    char *rest = fgets(text, sizeof text, file);
+    char text[64] = "";
+    char *rest = read(file, text, sizeof text - 1) > 0 ? text : NULL;
     for (int i = 0; rest && i <= index; i++)
         number = strtoll(rest, &rest, 10);
-    (void)fclose(file);
+    close(file);
     return number;
 }
 
@@ -44,7 +46,7 @@ static double tighten(double tightest, const char *mount, char *group, bool v2)
         double quota = group_quota(mount, group, v2);
         tightest = quota < tightest ? quota : tightest;
         char *last = strrchr(group, '/');
-        if (!last)
+        if (!last || strcmp(group, "/") == 0)
             return tightest;
         *last = '\0';
     }

@@ -25,9 +25,13 @@ enum { REGISTRY_BYTES = 1 << 20 }; /* as much as liburcu maps at once for 8,000 
 static _Atomic uint64_t readers;
 static bool forked;
 
+/* NULL in the pthread drop-in's copy of this file, unless the process has liburcu anyway. Volatile,
+ * because the reference is made weak only after compilation. */
+static void (*const volatile linked_liburcu)(void) = urcu_bp_read_lock;
+
 static bool can_use_liburcu(void)
 {
-    if (forked)
+    if (forked || !linked_liburcu)
         return false;
     int saved = errno;
     void *room =

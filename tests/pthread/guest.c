@@ -9,6 +9,10 @@ __asm__(".symver pthread_barrier_wait, pthread_barrier_wait@" OLD_VERSION);
 __asm__(".symver pthread_barrier_destroy, pthread_barrier_destroy@" OLD_VERSION);
 #endif
 
+#ifdef WITH_CORE
+#include <phaser.h>
+#endif
+
 enum { ROUNDS = 25 };
 
 static pthread_barrier_t barrier;
@@ -28,6 +32,11 @@ int main(int argc, char **argv)
 {
     printf("%p\n", (void *)&barrier);
     (void)fflush(stdout);
+#ifdef WITH_CORE
+    static phaser_t *own;
+    if (phaser_create(&own, 1, &(phaser_options_t){.name = "own"}) != 0 || phaser_arrive(own) < 0)
+        return 1;
+#endif
     pthread_t thread;
     if (pthread_barrier_init(&barrier, NULL, 2) != 0 ||
         pthread_create(&thread, NULL, run, argc > 1 ? argv[1] : NULL) != 0)

@@ -90,6 +90,25 @@ START_TEST(linking_libphaser_alone_replaces_nothing)
     ck_assert_ptr_null(strstr(out.text, "pthread_barrier"));
 }
 
+START_TEST(a_program_that_links_libphaser_gets_one_report_with_its_barriers)
+{
+    struct output out;
+    run(&out, GUESTS "/pthread_guest_with_core", true, "PHASER_STATS=1", NULL);
+    const char *report = strstr(out.text, "statistics of process");
+    ck_assert_msg(report && !strstr(report + 1, "statistics of process"), "%.1000s", out.text);
+    ck_assert_ptr_nonnull(strstr(report, out.barrier));
+    ck_assert_ptr_nonnull(strstr(report, "\"own\""));
+}
+
+START_TEST(it_makes_a_program_load_neither_libphaser_nor_liburcu)
+{
+    struct output out;
+    run(&out, GUESTS "/pthread_guest", true, "LD_TRACE_LOADED_OBJECTS=1", NULL);
+    ck_assert_ptr_nonnull(strstr(out.text, "libphaser_pthread.so"));
+    ck_assert_ptr_null(strstr(out.text, "libphaser.so"));
+    ck_assert_ptr_null(strstr(out.text, "liburcu"));
+}
+
 START_TEST(it_prints_nothing_unasked)
 {
     struct output out;
@@ -123,6 +142,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, preloading_serves_a_program_built_for_an_old_glibc);
     tcase_add_test(tests, linking_the_dropin_serves_a_program);
     tcase_add_test(tests, linking_libphaser_alone_replaces_nothing);
+    tcase_add_test(tests, a_program_that_links_libphaser_gets_one_report_with_its_barriers);
+    tcase_add_test(tests, it_makes_a_program_load_neither_libphaser_nor_liburcu);
     tcase_add_test(tests, it_prints_nothing_unasked);
     tcase_add_test(tests, the_watchdog_names_a_stuck_barrier);
     tcase_add_loop_test(tests, it_works_on_the_least_stack_with_any_report_on, 0, 3);

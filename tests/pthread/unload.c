@@ -65,7 +65,7 @@ START_TEST(its_thread_locals_take_a_few_words)
     size_t bytes = SIZE_MAX;
     load();
     dl_iterate_phdr(read_tls_size, &bytes);
-    ck_assert_uint_le(bytes, 4 * sizeof(void *));
+    ck_assert_uint_le(bytes, 8 * sizeof(void *)); /* with those of its copy of the library */
 }
 
 void add_tests(TCase *tests)

@@ -9,13 +9,23 @@ else()
 endif()
 configure_file(pthread.map.in pthread.map @ONLY)
 
-add_library(phaser_pthread SHARED barrier.c cache.c glibc.c table.c)
+# The drop-in's own copy of the library: see core.h. Its references to liburcu and to the unwinder
+# are weak. Reports work without the one, and only callbacks, which it has none of, need the other.
+set(calls phaser_create phaser_destroy phaser_arrive_and_elect phaser_arrived_parties)
+list(TRANSFORM calls REPLACE "^(.+)$" "--redefine-sym=\\1=embedded_\\1" OUTPUT_VARIABLE renames)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded.a)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_OBJCOPY} ${renames} --wildcard --weaken-symbol=urcu_* --weaken-symbol=_Unwind_*
+          --weaken-symbol=__gcc_personality_v0 $<TARGET_FILE:phaser_static> ${embedded}
+  DEPENDS phaser_static VERBATIM)
+
+add_library(phaser_pthread SHARED barrier.c cache.c glibc.c table.c ${embedded})
 phaser_library(phaser_pthread pthread)
 set_target_properties(phaser_pthread PROPERTIES
   GLIBC_BASE ${GLIBC_BASE} INTERPROCEDURAL_OPTIMIZATION OFF) # it would drop the .symver lines
 target_compile_definitions(phaser_pthread PRIVATE GLIBC_BASE="${GLIBC_BASE}")
 target_compile_options(phaser_pthread PRIVATE -fno-plt)
-target_link_libraries(phaser_pthread PRIVATE phaser::phaser ${CMAKE_DL_LIBS})
+target_link_libraries(phaser_pthread PRIVATE ${embedded} Threads::Threads ${CMAKE_DL_LIBS})
 # nodelete: threads that outlive a dlclose still run the library's exit hook.
 target_link_options(phaser_pthread PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/pthread.map" "LINKER:-z,nodelete")

@@ -25,7 +25,7 @@ REPLACE(pthread_barrier_destroy, barrier_destroy);
 static void retire_unfinished_round(pthread_barrier_t *barrier, unsigned count)
 {
     struct entry *entry = cache_get(barrier, count, TABLE_FIND);
-    if (entry && (entry_is_abandoned(entry) || phaser_arrived_parties(entry->phaser) != 0))
+    if (entry && (entry_is_abandoned(entry) || CORE(phaser_arrived_parties)(entry->phaser) != 0))
         table_retire(entry);
 }
 
@@ -52,7 +52,7 @@ int barrier_wait(pthread_barrier_t *barrier)
      * opens the next phase in the same write, so threads beyond the count always find a place. */
     bool elected;
     cache.waiting_in = entry;
-    phaser_arrive_and_elect(entry->phaser, &elected);
+    CORE(phaser_arrive_and_elect)(entry->phaser, &elected);
     cache.waiting_in = NULL;
     return elected ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
 }

@@ -88,7 +88,8 @@ static struct entry *acquire_new(const pthread_barrier_t *barrier, unsigned coun
     *entry = (struct entry){.barrier = barrier, .count = count, .references = 1};
     char name[sizeof "pthread_barrier 0x0123456789abcdef"];
     snprintf(name, sizeof name, "pthread_barrier %p", (const void *)barrier);
-    if (phaser_create(&entry->phaser, (int)count, &(phaser_options_t){.name = name}) < 0) {
+    phaser_options_t options = {.name = name};
+    if (CORE(phaser_create)(&entry->phaser, (int)count, &options) < 0) {
         free(entry);
         return NULL;
     }
@@ -132,8 +133,8 @@ void table_release(struct entry *entry)
     }
     unlock_table();
     if (oldest) {
-        phaser_destroy(
-            oldest->phaser); /* every call on it has returned, so this succeeds at once */
+        /* Every call on it has returned, so this succeeds at once. */
+        CORE(phaser_destroy)(oldest->phaser);
         free(oldest);
     }
 }

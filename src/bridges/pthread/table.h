@@ -7,7 +7,7 @@
 #ifndef PTHREAD_TABLE_H
 #define PTHREAD_TABLE_H
 
-#include <phaser/core.h>
+#include "core.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
