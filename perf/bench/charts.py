@@ -46,6 +46,13 @@ def _line(x: float, top: float, bottom: float, colour: str, width: float) -> str
     return f'<path d="M{x:.1f} {top}V{bottom}" stroke="{colour}" stroke-width="{width}"/>'
 
 
+def svg(parts: list[str], height: int) -> str:
+    return (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '
+            f'width="{WIDTH}" height="{height}" font-family="Helvetica, Arial, sans-serif">\n'
+            f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>\n'
+            + "\n".join(parts) + "\n</svg>\n")
+
+
 def _ratios(row: Row) -> tuple[float, dict[str, float]]:
     """Our first interface's time, and each rival's as a multiple of it."""
     ours = next(filter(None, map(row.value, OURS)), 0)
@@ -111,8 +118,4 @@ def chart(rows: list[Row], machine: str) -> str | None:
         parts += [*_label(row, y), _text(PLOT_LEFT - 14, y + 4, duration(ours), 13, INK, right)]
         parts += _marks({name: place(ratio) for name, ratio in ratios.items()}, y)
     parts.append(_text(place(1), bottom + 20, "slower than libphaser →", 12, FAINT))
-    height = bottom + 34
-    return (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" '
-            f'width="{WIDTH}" height="{height}" font-family="Helvetica, Arial, sans-serif">\n'
-            f'<rect width="{WIDTH}" height="{height}" fill="#fff"/>\n'
-            + "\n".join(parts) + "\n</svg>\n")
+    return svg(parts, bottom + 34)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from statistics import geometric_mean
 
 from .case import Case, duration
-from .charts import FAINT, GRID, INK, MARKS, WIDTH, _mark, _text
+from .charts import FAINT, GRID, INK, MARKS, _mark, _text, svg
 from .conditions import NO_CGROUP
 from .contenders import PEERS, in_order
 from .results import Verdict
@@ -105,10 +105,7 @@ def _chart(found: list[Outcome], machine: str) -> str:
                   _mark(26 + 420 * i, 76, mark),
                   _text(38 + 420 * i, 80, f"against {rival}: worst {_ratio(ratios[0])}, "
                         f"geometric mean {_ratio(geometric_mean(ratios))}")]
-    return (f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
-            f'width="{WIDTH}" height="{HEIGHT}" font-family="Helvetica, Arial, sans-serif">\n'
-            f'<rect width="{WIDTH}" height="{HEIGHT}" fill="#fff"/>\n'
-            + "\n".join(parts) + "\n</svg>\n")
+    return svg(parts, HEIGHT)
 
 
 def report(cases: list[Case], found: list[Sample]) -> tuple[str, dict[str, str]]:
