@@ -38,6 +38,17 @@ SCENARIO(shared_death_in_a_reduction, 0)
     sometimes(job_counted(2, 0) && job_counted(0, 1) && !job_counted(2, 1));
 }
 
+/* The second reduction arranges terms, and the third uses them. */
+SCENARIO(shared_death_among_terms, 0)
+{
+    job.options = UNDER(PHASER_DEATH_DEREGISTERS);
+    job.rounds = 3;
+    job_add(.run = reduce_each_round);
+    job_add(.run = reduce_each_round, .is_mortal = true);
+    run_with_deaths();
+    sometimes(has_died(job.process[1]) && job_counted(1, 2));
+}
+
 SCENARIO(shared_death_in_on_advance, 0)
 {
     job.options = EITHER_POLICY;

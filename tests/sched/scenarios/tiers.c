@@ -217,15 +217,28 @@ SCENARIO(tiers_end_a_spin_on_a_release_word, 1)
     always(phaser_arrive(team.root) == phase_of(0));
     always(phaser_await_for(team.root, phase_of(0), 0, NULL) == PHASER_TIMED_OUT);
     always(phaser_terminate(team.root) == 0);
-    always(phaser_await(team.root, phase_of(0)) == PHASER_TERMINATED);
+    always(phaser_await(team.root, phase_of(0)) == PHASER_TERMINATED && pauses_made() < 1000);
     always(phaser_arrive(team.root) == PHASER_TERMINATED);
     expect_counts(team.root, 2, 1);
     team_destroy();
 }
 
+SCENARIO(tiers_refuse_a_handle_after_termination, 0)
+{
+    force_tiers();
+    team_create_empty(2, FLAT, PASSIVE);
+    for (int member = 0; member < team.size; member++)
+        team_join(member, PHASER_SIGNAL_WAIT);
+    team_reshape(team.root);
+    always(team_tiered_parties(team.root) == 2 && phaser_terminate(team.root) == 0);
+    always(phaser_signal(team.handle[0]) == PHASER_TERMINATED);
+    expect_counts(team.root, 2, 2);
+    team_destroy();
+}
+
 static void await_old_phase(int round)
 {
-    always(phaser_await(team.root, phase_of(round)) == phase_of(2));
+    always(phaser_await_for(team.root, phase_of(round), 0, NULL) == phase_of(2));
 }
 
 /* Nobody has forwarded to the watcher's group since the first review. */
@@ -233,7 +246,7 @@ SCENARIO(tiers_tell_a_late_watcher_the_present_phase, 0)
 {
     create_tiered(1, 2, 0, ADAPTIVE);
     arrive_many(2, 1);
-    spawn(await_old_phase, (int)any_of(2), 2);
+    spawn(await_old_phase, (int)any_of(3) - 1, 2);
     team_destroy();
 }
 
