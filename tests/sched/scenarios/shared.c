@@ -113,7 +113,7 @@ static bool on_advance(int phase, int parties, void *context)
     expect_work(round);
     const void *sum = NULL;
     int length = phaser_reduction(*(phaser_t **)context, &sum);
-    always(length == 0 || length == length_in(round));
+    always((length == 0 && !job.always_reduces) || length == length_in(round));
     if (length > 0)
         always(__builtin_popcount(check_sum(sum, round)) <= parties);
     return false;

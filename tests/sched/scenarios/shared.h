@@ -32,6 +32,7 @@ extern struct job {
     bool is_placed;
     bool has_callback;
     bool callback_yields;
+    bool always_reduces; /* so on_advance must find a result */
     bool has_anonymous_parties;
 
     int size;

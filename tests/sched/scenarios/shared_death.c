@@ -42,7 +42,8 @@ SCENARIO(shared_death_in_a_reduction, 0)
 SCENARIO(shared_death_among_terms, 0)
 {
     job.options = UNDER(PHASER_DEATH_DEREGISTERS);
-    job.rounds = 3;
+    job.has_callback = job.always_reduces = any_of(2);
+    job.rounds = job.has_callback ? 2 : 3;
     job_add(.run = reduce_each_round);
     job_add(.run = reduce_each_round, .is_mortal = true);
     run_with_deaths();

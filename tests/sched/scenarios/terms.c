@@ -23,6 +23,13 @@ static int reduce(int member, int round, phaser_op_t op, int64_t *value)
     return phaser_allreduce(team.handle[member], value, value, 1, PHASER_INT64, op);
 }
 
+static void contribute(int member, int round, int64_t *total)
+{
+    *total = term_of(member, round);
+    always(phaser_contribute(team.handle[member], total, total, 1, PHASER_INT64, PHASER_SUM) ==
+           phase_of(round));
+}
+
 static void expect_sum(int member, int round, int members)
 {
     int64_t total;
@@ -42,7 +49,7 @@ static void create_reducing(int size, enum shape shape, phaser_options_t options
     for (int round = 0; round < WARM_UP; round++) {
         for (int member = 0; member < size; member++)
             always(phaser_contribute(team.handle[member], &one, NULL, 1, PHASER_INT64,
-                                     PHASER_SUM) >= 0);
+                                     PHASER_BIT_OR) >= 0);
         for (int member = 0; member < size; member++)
             always(phaser_wait(team.handle[member]) >= 0);
     }
@@ -71,26 +78,28 @@ SCENARIO(terms_serve_any_operation_and_plain_phases, 1)
 }
 
 static enum { ONLY_SIGNALS, MULTIPLIES, ABSTAINS, ODDITIES } oddity;
+static int odd_one;
 
 static void differ_and_then_sum(int member)
 {
     int64_t value = 0;
     int result;
-    if (member > 0 || oddity == MULTIPLIES)
-        result = reduce(member, 0, member > 0 ? PHASER_SUM : PHASER_PRODUCT, &value);
+    if (member != odd_one || oddity == MULTIPLIES)
+        result = reduce(member, 0, member != odd_one ? PHASER_SUM : PHASER_PRODUCT, &value);
     else if (oddity == ONLY_SIGNALS)
-        result = phaser_next(team.handle[0]);
+        result = phaser_next(team.handle[member]);
     else
-        result = phaser_abstain(team.handle[0]) < 0 ? 0 : phaser_wait(team.handle[0]);
+        result = phaser_abstain(team.handle[member]) < 0 ? 0 : phaser_wait(team.handle[member]);
     always(result == (oddity == ABSTAINS ? phase_of(1) : PHASER_MISMATCH));
-    always(member == 0 ||
-           value == (oddity == ABSTAINS ? sum_of(3, 0) - term_of(0, 0) : term_of(member, 0)));
+    always(member == odd_one ||
+           value == (oddity == ABSTAINS ? sum_of(3, 0) - term_of(odd_one, 0) : term_of(member, 0)));
     expect_sum(member, 1, team.size);
 }
 
 SCENARIO(terms_give_way_when_one_party_differs, 0)
 {
     oddity = any_of(ODDITIES);
+    odd_one = any_of(2) ? 0 : 2;
     create_reducing(3, ANY_SHAPE, PASSIVE);
     team_start(differ_and_then_sum);
     team_destroy();
@@ -157,7 +166,7 @@ static void sum_once(int member)
 }
 
 /* In the tree it may reopen a child that has passed its term up. */
-SCENARIO(terms_notice_a_party_that_joins, 1)
+SCENARIO(terms_notice_a_party_that_joins, 0)
 {
     joiner_contributes = any_of(2);
     create_reducing(2, ANY_SHAPE, PASSIVE);
@@ -180,14 +189,58 @@ SCENARIO(terms_outlast_the_reopening_of_a_child, 0)
     for (int round = 0; round < 4; round++) {
         int64_t values[3];
         for (int member = 0; member < team.size; member++) {
-            values[member] = term_of(member, round);
-            if (member == 2)
-                always(phaser_register(team.at[0]) == phaser_arrive_and_deregister(team.at[0]));
-            always(phaser_contribute(team.handle[member], &values[member], &values[member], 1,
-                                     PHASER_INT64, PHASER_SUM) == phase_of(round));
+            if (member == 2 && round > 0)
+                always(phaser_register(team.at[0]) >= 0 &&
+                       phaser_arrive_and_deregister(team.at[0]) >= 0);
+            contribute(member, round, &values[member]);
         }
         for (int member = 0; member < team.size; member++)
             always(phaser_wait(team.handle[member]) >= 0 && values[member] == sum_of(3, round));
+    }
+    team_destroy();
+}
+
+/* In the tiered form, the child's tiers are rebuilt in a phase in which its parties only signal. */
+SCENARIO(terms_of_a_child_that_changes_shape_are_not_used_again, 0)
+{
+    int64_t values[3];
+    create_reducing(3, TIERED, PASSIVE);
+    always(phaser_register(team.at[0]) == phase_of(0));
+    always(phaser_arrive_and_deregister(team.at[0]) == phase_of(0));
+    for (int member = 0; member < team.size; member++)
+        contribute(member, 0, &values[member]);
+    for (int member = 0; member < team.size; member++)
+        always(phaser_wait(team.handle[member]) == phase_of(1));
+    always(phaser_signal(team.handle[0]) >= 0 && phaser_signal(team.handle[1]) >= 0);
+    always(reduce(2, 1, PHASER_SUM, &values[2]) == PHASER_MISMATCH);
+    team_destroy();
+}
+
+static void watch_first_phase(int unused)
+{
+    (void)unused;
+    always(phaser_await(team.root, phase_of(0)) >= 0);
+}
+
+/* In the tiered form, a slow watcher forwards the first result over the second. */
+SCENARIO(terms_are_never_taken_from_two_phases, 3)
+{
+    int64_t values[2];
+    create_reducing(2, FLAT, ADAPTIVE);
+    explore_choices(false);
+    contribute(0, 0, &values[0]);
+    explore_choices(true);
+    spawn(watch_first_phase, 0, 2);
+    sys_cpu_yield();
+    for (int round = 0; round < 2; round++) {
+        explore_choices(false);
+        machine.current->cpu = round ? 3 : 0; /* in the watcher's group, or not */
+        if (round > 0)
+            contribute(0, round, &values[0]);
+        contribute(1, round, &values[1]);
+        always(phaser_wait(team.handle[0]) >= 0);
+        explore_choices(true);
+        always(phaser_wait(team.handle[1]) >= 0 && values[1] == sum_of(2, round));
     }
     team_destroy();
 }

@@ -124,6 +124,18 @@ SCENARIO(tiers_take_a_bulk_arrival_whole_or_not_at_all, 2)
     team_destroy();
 }
 
+/* With on_advance, an arrival that finds no place is refused at once. */
+SCENARIO(tiers_take_a_bulk_arrival_without_hiding_a_place, 2)
+{
+    phaser_options_t options = PASSIVE;
+    options.on_advance = never_terminate;
+    create_tiered(2, TWO_LEAVES, 5, options);
+    spawn(arrive_in_bulk, 4, 0);
+    spawn(arrive_once, 1, 1);
+    team_destroy();
+    always(team.result[0] == phase_of(0) && team.result[1] == phase_of(0));
+}
+
 static void count_arrivals(int before)
 {
     for (int look = 0; look < 2; look++) {
@@ -190,6 +202,32 @@ SCENARIO(tiers_change_hands_under_a_slow_arrival, 1)
         always(phaser_wait(handles[i]) == phase_of(3) && phaser_signal(handles[i]) == phase_of(3));
     expect_counts(team.root, 2 + count, 2 - (team.result[0] >= 0));
     sometimes(team.result[0] >= 0);
+    team_destroy();
+}
+
+static void register_on_the_child(int member)
+{
+    always(phaser_register(team.at[member]) == phase_of(1));
+}
+
+SCENARIO(tiers_of_a_child_are_built_while_it_is_being_reopened, 2)
+{
+    force_tiers();
+    team_create(3, TIERED, PASSIVE);
+    explore_choices(false);
+    for (int member = 0; member < team.size; member++)
+        only_arrive(member);
+    always(phaser_arrive(team.at[0]) == phase_of(1));
+    explore_choices(true);
+    spawn(register_on_the_child, 0, 1);
+    always(phaser_arrive(team.at[0]) == phase_of(1));
+    join_all();
+    explore_choices(false);
+    sometimes(team_tiered_parties(team.at[0]) == 2);
+    always(phaser_arrive(team.at[0]) == phase_of(1));
+    always(phaser_arrive(team.at[0]) == PHASER_NOT_REGISTERED);
+    always(phaser_arrive(team.root) == phase_of(1));
+    always(phaser_bulk_arrive(team.at[0], 3) == phase_of(2));
     team_destroy();
 }
 
@@ -277,6 +315,33 @@ SCENARIO(tiers_are_for_a_team_that_is_neither_small_nor_crowded, 0)
         always(phaser_arrive_and_deregister(team.root) == phase_of(2));
     run_phases_on(2, 20);
     always(team_tiered_parties(team.root) == 0);
+    team_destroy();
+}
+
+/* A team that is moved onto one CPU loses its tiers, and with them the places of its terms. */
+SCENARIO(tiers_go_from_under_a_team_that_reduces, 0)
+{
+    enum { PARTIES = 5, SPREAD_ROUNDS = 5, ROUNDS = 20 /* past the review after a change */ };
+    phaser_party_t *handles[PARTIES];
+    explore_choices(false);
+    team_create_empty(0, FLAT, PASSIVE);
+    for (int i = 0; i < PARTIES; i++)
+        always(phaser_join(team.root, PHASER_SIGNAL_WAIT, &handles[i]) == phase_of(0));
+    for (int round = 0; round < ROUNDS; round++) {
+        int32_t values[PARTIES];
+        for (int i = 0; i < PARTIES; i++) {
+            machine.current->cpu = round < SPREAD_ROUNDS ? (unsigned)i : 0;
+            values[i] = round << 4 * i;
+            always(phaser_contribute(handles[i], &values[i], &values[i], 1, PHASER_INT32,
+                                     PHASER_SUM) == phase_of(round));
+        }
+        for (int i = 0; i < PARTIES; i++)
+            always(phaser_wait(handles[i]) >= 0 && values[i] == round * 0x11111);
+        if (round == SPREAD_ROUNDS)
+            always(team_uses_terms(team.root) && phaser_register(team.root) >= 0 &&
+                   phaser_arrive_and_deregister(team.root) >= 0);
+    }
+    always(team_tiered_parties(team.root) == 0 && !team_uses_terms(team.root));
     team_destroy();
 }
 
