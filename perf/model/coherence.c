@@ -34,6 +34,7 @@ static struct {
     int64_t clocks[MACHINE_THREADS];
     struct thread *ready[MACHINE_THREADS]; /* a heap by clock, without the current thread */
     unsigned ready_count;
+    bool is_waking; /* the last call was a futex wake */
     unsigned known_threads;
     int64_t transfers;
     size_t heap_used;
@@ -77,8 +78,11 @@ static struct thread *pop_ready(void)
 
 void driver_woken(struct thread *thread)
 {
-    if (*clock_of(thread) < *clock_of(machine.current))
-        *clock_of(thread) = *clock_of(machine.current);
+    int64_t *waker = clock_of(machine.current);
+    *waker += model.is_waking ? WAKE_ONE_NS : 0;
+    int64_t runs_at = *waker + (model.is_waking ? WAKE_DELAY_NS : 0);
+    if (*clock_of(thread) < runs_at)
+        *clock_of(thread) = runs_at;
     push_ready(thread);
 }
 
@@ -246,8 +250,11 @@ uint64_t driver_atomic(const struct operation *operation)
 
 void driver_call(const char *name, const void *address, const void *code)
 {
-    (void)name, (void)address, (void)code;
+    (void)address, (void)code;
+    bool is_wake = strcmp(name, "futex wake") == 0;
+    *clock_of(machine.current) += is_wake ? WAKE_CALL_NS : 0;
     catch_up();
+    model.is_waking = is_wake;
 }
 
 void *sys_alloc(size_t size, size_t alignment)

@@ -65,7 +65,6 @@ struct cost experiment_run(struct experiment chosen)
     experiment = chosen;
     if (!run(true))
         model_require(run(false), "no poll ahead of a write");
-    model_require(machine.sleeps == 0, "no sleep, whose cost is not modelled");
     double added_ns = (double)record.elapsed_ns / chosen.cpus;
     for (int timed = 0; timed < TIMED_PHASES; timed++)
         added_ns -= (double)record.phases[chosen.warm_up_phases + timed].longest_work_ns;

@@ -15,6 +15,9 @@ enum {
     TRANSFER_NS = 80,         /* to move a line between two CPUs of a socket */
     REMOTE_TRANSFER_NS = 200, /* and between sockets */
     SHARED_READ_NS = 10,      /* for which a read of an unmodified line keeps others waiting */
+    WAKE_CALL_NS = 300,       /* for a futex wake */
+    WAKE_ONE_NS = 1000,       /* and for each sleeper that it wakes */
+    WAKE_DELAY_NS = 10000,    /* from then until that one runs */
     PAUSE_NS = 16,
     MOST_SOCKETS = 2,
     TIMED_PHASES = 16,

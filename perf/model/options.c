@@ -13,10 +13,11 @@ enum {
 };
 
 const struct contender *const contenders[] = {
-    &default_contender,   &next_contender,           &allreduce_contender,
-    &split_contender,     &tree_contender,           &tree_allreduce_contender,
-    &flat_contender,      &flat_allreduce_contender, &central_contender,
-    &hypercube_contender, &distributed_contender,    &dissemination_contender};
+    &default_contender,      &next_contender,           &allreduce_contender,
+    &split_contender,        &tree_contender,           &tree_allreduce_contender,
+    &flat_contender,         &flat_allreduce_contender, &passive_contender,
+    &flat_passive_contender, &central_contender,        &hypercube_contender,
+    &distributed_contender,  &dissemination_contender};
 
 static _Noreturn void help(void)
 {

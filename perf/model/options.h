@@ -19,7 +19,7 @@ struct options {
     bool totals;
 };
 
-enum { CONTENDERS = 12 };
+enum { CONTENDERS = 14 };
 extern const struct contender *const contenders[CONTENDERS];
 
 /* Exits after --help or a mistake. */

@@ -1,13 +1,8 @@
 /* The library's calls as contenders. */
 #include "contender.h"
 
-#include "sys/clock.h"
-
 #include <phaser.h>
 #include <stddef.h>
-
-/* The default policy, but it never gives up spinning: the model has no cost for a sleep. */
-static const phaser_options_t options = {.spin_ns = SECOND};
 
 static struct {
     _Alignas(CACHE_SPAN) phaser_t *phaser;
@@ -16,12 +11,18 @@ static struct {
 
 static bool create_anonymous(int parties)
 {
+    return phaser_create(&team.phaser, parties, NULL) == 0;
+}
+
+static bool create_passive(int parties)
+{
+    phaser_options_t options = {.wait_policy = PHASER_POLICY_PASSIVE};
     return phaser_create(&team.phaser, parties, &options) == 0;
 }
 
 static bool create_joined(int parties)
 {
-    bool joined = phaser_create(&team.phaser, 0, &options) == 0;
+    bool joined = phaser_create(&team.phaser, 0, NULL) == 0;
     for (int party = 0; joined && party < parties; party++)
         joined = phaser_join(team.phaser, PHASER_SIGNAL_WAIT, &team.handles[party]) >= 0;
     return joined;
@@ -29,7 +30,7 @@ static bool create_joined(int parties)
 
 static bool create_tree(int parties)
 {
-    return phaser_create_tree(&team.phaser, parties, team.handles, NULL, &options) == 0;
+    return phaser_create_tree(&team.phaser, parties, team.handles, NULL, NULL) == 0;
 }
 
 static bool destroy(void)
@@ -84,5 +85,9 @@ const struct contender
     flat_contender = {"flat", "default, with PHASER_TIERS=never",
                       NO_TIERS, create_anonymous, arrive_and_await, destroy},
     flat_allreduce_contender = {"flat-allreduce", "allreduce, with PHASER_TIERS=never",
-                                NO_TIERS, create_joined, allreduce, destroy};
+                                NO_TIERS, create_joined, allreduce, destroy},
+    passive_contender = {"passive", "default, with waiters that sleep at once",
+                         {NULL}, create_passive, arrive_and_await, destroy},
+    flat_passive_contender = {"flat-passive", "passive, with PHASER_TIERS=never",
+                              NO_TIERS, create_passive, arrive_and_await, destroy};
 /* clang-format on */
