@@ -1,6 +1,7 @@
 #include "park/policy.h"
 
 #include "base/setting.h"
+#include "park/quota.h"
 
 /* Several times the cost of waking an idle CPU (about 25 us). With a budget below that cost, two
  * parties that have slept once keep each other asleep for ever. */
@@ -12,16 +13,12 @@
 /* Some waiters spin for about two context switches, and then yield although no tally asks them to:
  * the last to arrive on a shared CPU, where a party may have moved in, and a blind one. */
 #define PATIENCE_NS (2 * MICROSECOND)
-/* Threads are counted against a quota over periods of this length, a few of the quota's own. */
-#define COUNT_PERIOD_NS (250 * MILLISECOND)
 
 enum {
     /* Each long wait halves the budget, down to about a microsecond. */
     MOST_HALVINGS = 7,
     /* Allowed beyond the budget, which one round of a large team can outlast. */
     FREE_YIELDS = 2,
-    /* More CPUs than any machine has. */
-    NO_QUOTA = 1 << 20,
     /* Up to here, tiers would be a single counter. */
     FEW_CPUS = 4
 };
@@ -29,23 +26,16 @@ enum {
 static struct sys_once defaults_once;
 static phaser_wait_policy_t default_policy;
 static int64_t default_spin_ns; /* 0: the policy's own */
-static unsigned quota_cpus;     /* rounded down */
-
-/* The threads that have waited in the latest even and odd periods. Each is period:32, threads:32.
- */
-static _Atomic uint64_t threads_in[2];
 
 static void read_defaults(void)
 {
     int choice = setting_choice("PHASER_WAIT_POLICY", "adaptive, active, passive", 0);
     default_policy = (phaser_wait_policy_t)(PHASER_POLICY_ADAPTIVE + choice);
-    static const unsigned few_by_choice[] = {FEW_CPUS, 0, NO_QUOTA};
+    static const unsigned few_by_choice[] = {FEW_CPUS, 0, UINT16_MAX};
     few_cpus = few_by_choice[setting_choice("PHASER_TIERS", "auto, always, never", 0)];
     int64_t spin_ns = setting_duration("PHASER_SPIN", -1);
     default_spin_ns = spin_ns < 0 ? 0 : spin_ns + (spin_ns == 0);
     current_thread_id(); /* the creator of a team may use CPUs that its members do not */
-    double quota = sys_cpu_quota();
-    quota_cpus = quota < NO_QUOTA ? (unsigned)quota : NO_QUOTA;
 }
 
 struct wait_config wait_config_from(const phaser_options_t *options,
@@ -67,29 +57,6 @@ struct wait_config wait_config_from(const phaser_options_t *options,
     return config;
 }
 
-static uint32_t threads_during(uint32_t period)
-{
-    uint64_t word = sys_load(&threads_in[period & 1], RELAXED);
-    return word >> 32 == period ? (uint32_t)word : 0;
-}
-
-/* Counts this thread, and returns how many have waited lately, on any phaser. */
-static uint32_t count_threads(struct waiter *waiter, int64_t now_ns)
-{
-    uint32_t period = (uint32_t)(now_ns / COUNT_PERIOD_NS) + 1;
-    if (waiter->counted_in != period) {
-        waiter->counted_in = period;
-        uint64_t seen = sys_load(&threads_in[period & 1], RELAXED);
-        uint64_t none = (uint64_t)period << 32;
-        while (!sys_cas(&threads_in[period & 1], &seen, (seen < none ? none : seen) + 1, RELAXED,
-                        RELAXED))
-            continue;
-    }
-    uint32_t before = threads_during(period - 1);
-    uint32_t present = threads_during(period);
-    return before > present ? before : present;
-}
-
 static int64_t full_budget(const struct wait_config *config)
 {
     if (config->spin_ns)
@@ -103,9 +70,7 @@ static int64_t budget(const struct policy *policy, struct waiter *waiter, int64_
     if (policy->config->policy == PHASER_POLICY_ACTIVE)
         return ns;
     ns >>= waiter->spin_halvings;
-    bool rationed = quota_cpus != NO_QUOTA &&
-                    (count_threads(waiter, now_ns) > quota_cpus || policy->parties > quota_cpus);
-    return rationed ? earlier_of(ns, RATIONED_SPIN_NS) : ns;
+    return quota_is_tight(waiter, policy->parties, now_ns) ? earlier_of(ns, RATIONED_SPIN_NS) : ns;
 }
 
 static enum cpu_load load_here(struct policy *policy)
@@ -156,6 +121,8 @@ enum step policy_weigh(struct policy *policy, struct waiter *waiter, int64_t now
             return begin_sleeping(policy, now_ns);
     }
     policy->ran_out = !in_budget;
+    if (policy->ran_out && config->policy != PHASER_POLICY_ACTIVE)
+        quota_refresh(now_ns);
     return in_budget ? STEP_SPIN : begin_sleeping(policy, now_ns);
 }
 

@@ -1,40 +1,48 @@
-/* Paths and lines live on the heap: the caller may have the smallest stack that a thread can. */
+/* Paths and text live in static memory: the caller may be in a wait, which allocates nothing, and
+ * may have the smallest stack that a thread can. */
 #include "sys/cgroup.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <math.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Number `index` on the first line of a group's file. Zero if there is none, as in "max 100000". */
+/* Reads as much of a file as fits, as a string. It is empty if there is no such file. */
+static char *read_text(const char *path, char *text, size_t room)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = file < 0 ? 0 : read(file, text, room - 1);
+    if (file >= 0)
+        close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return text;
+}
+
+/* Number `index` in a group's file. Zero if there is none, as in "max 100000". */
 static long long read_number(const char *mount, const char *group, bool v2, const char *name,
                              int index)
 {
-    char *path;
-    if (asprintf(&path, "%s%s%s/%s", mount, v2 ? "" : "/cpu", group, name) < 0)
+    static char path[PATH_MAX];
+    if (strlen(mount) + sizeof "/cpu" + strlen(group) + strlen(name) > sizeof path)
         return 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
-    if (file < 0)
-        return 0;
+    stpcpy(stpcpy(stpcpy(stpcpy(path, mount), v2 ? "" : "/cpu"), group), name);
+    char text[64];
+    char *rest = read_text(path, text, sizeof text);
     long long number = 0;
-    char text[64] = "";
-    char *rest = read(file, text, sizeof text - 1) > 0 ? text : NULL;
-    for (int i = 0; rest && i <= index; i++)
+    for (int i = 0; i <= index; i++)
         number = strtoll(rest, &rest, 10);
-    close(file);
     return number;
 }
 
 static double group_quota(const char *mount, const char *group, bool v2)
 {
-    long long quota = read_number(mount, group, v2, v2 ? "cpu.max" : "cpu.cfs_quota_us", 0);
+    long long quota = read_number(mount, group, v2, v2 ? "/cpu.max" : "/cpu.cfs_quota_us", 0);
     if (quota <= 0)
         return HUGE_VAL;
-    long long period = read_number(mount, group, v2, v2 ? "cpu.max" : "cpu.cfs_period_us", v2);
+    long long period = read_number(mount, group, v2, v2 ? "/cpu.max" : "/cpu.cfs_period_us", v2);
     return period > 0 ? (double)quota / (double)period : HUGE_VAL;
 }
 
@@ -62,23 +70,18 @@ static bool lists_cpu(char *controllers)
 
 double cgroup_cpu_quota(const char *membership, const char *mount)
 {
+    static char text[4 * PATH_MAX]; /* a dozen controllers, each with a long path */
     double tightest = HUGE_VAL;
-    FILE *file = fopen(membership, "re");
-    if (!file)
-        return tightest;
-    char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, file) > 0;) {
+    for (char *lines = read_text(membership, text, sizeof text); lines;) {
         /* "id:controllers:path", with no controllers for v2 */
-        char *rest = line;
+        char *rest = strsep(&lines, "\n");
         strsep(&rest, ":");
         char *controllers = strsep(&rest, ":");
         if (!rest)
             continue;
         bool v2 = *controllers == '\0';
         if (v2 || lists_cpu(controllers))
-            tightest = tighten(tightest, mount, strsep(&rest, "\n"), v2);
+            tightest = tighten(tightest, mount, rest, v2);
     }
-    free(line);
-    (void)fclose(file);
     return tightest;
 }

@@ -45,7 +45,8 @@ static inline void sys_cpu_prefetch_to_write(const void *address)
 void sys_cpu_note_thread(void);
 unsigned sys_cpu_count(void);
 
-/* The CPU time that the process's cgroups allow, in CPUs; infinity if they set no quota. */
+/* The CPU time that the process's cgroups allow, in CPUs; infinity if they set no quota. One
+ * thread at a time may ask. */
 double sys_cpu_quota(void);
 
 #endif

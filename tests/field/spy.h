@@ -35,8 +35,8 @@ void spy_on(struct spy *spy);
 long spy_live_blocks(void);
 long spy_bytes_requested(void);
 
-/* Has the library read `folder`/membership and `folder` in place of the machine's cgroups. The
- * library looks once, so call this first. Without it, the library finds no quota. */
+/* Has the library read `folder`/membership and `folder` in place of the machine's cgroups. Without
+ * this, the library finds no quota. */
 void spy_mock_cgroups(const char *folder);
 
 #endif

@@ -48,18 +48,33 @@ static const struct {
     {CGROUPS "/v2-tight-parent", true}, {CGROUPS "/v1-tight-container", true},
 };
 
+/* How long a new waiter stays awake, in a phase that begins a simulated second after the last. */
+static int spin_of_a_long_wait_us(phaser_t *p)
+{
+    int phase = phaser_phase(p);
+    int began_us = phase * 1000000;
+    struct waiter waiter = {.phaser = p, .spy = {.simulated = true, .awake_us = began_us}};
+    start_sleeper(&waiter);
+    int awake_us = waiter.spy.awake_us - began_us;
+    ck_assert_int_eq(phaser_arrive(p), phase);
+    ck_assert_int_eq(finish_waiter(&waiter), phase + 1);
+    return awake_us;
+}
+
+/* Each quota follows the one before it. The first long wait under a new one finds it. */
 START_TEST(waiters_spin_only_if_the_cpu_quota_covers_the_team)
 {
-    spy_mock_cgroups(quotas[_i].folder);
-    struct waiter waiter = {.phaser = new_pair(DEFAULTS), .spy.simulated = true};
-    start_sleeper(&waiter);
-    if (quotas[_i].tight)
-        ck_assert_int_le(waiter.spy.awake_us, SLACK_US);
-    else
-        ck_assert_int_ge(waiter.spy.awake_us, FULL_SPIN_US);
-    ck_assert_int_eq(phaser_arrive(waiter.phaser), 0);
-    ck_assert_int_eq(finish_waiter(&waiter), 1);
-    ck_assert_int_eq(phaser_destroy(waiter.phaser), 0);
+    phaser_t *p = new_pair(DEFAULTS);
+    for (int step = 0; step < 2; step++) {
+        int which = (_i + step) % LENGTH(quotas);
+        spy_mock_cgroups(quotas[which].folder);
+        spin_of_a_long_wait_us(p);
+        if (quotas[which].tight)
+            ck_assert_int_le(spin_of_a_long_wait_us(p), SLACK_US);
+        else
+            ck_assert_int_ge(spin_of_a_long_wait_us(p), FULL_SPIN_US);
+    }
+    ck_assert_int_eq(phaser_destroy(p), 0);
 }
 END_TEST
 

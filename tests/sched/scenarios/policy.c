@@ -1,6 +1,8 @@
 /* Each branch of the wait policy is reached, and none loses a wake-up. */
 #include "scenarios/team.h"
 
+#include "park/quota.h"
+
 enum { SPIN_STEP_PAUSES = 64 };
 
 static _Atomic uint32_t polled_enough;
@@ -62,6 +64,7 @@ SCENARIO(policy_quota_cuts_the_spin_short, 1)
 {
     machine.quota = 1;
     team_create(2, FLAT, (phaser_options_t){.spin_ns = 10 * MILLISECOND});
+    quota_refresh(sys_now_ns()); /* as an earlier long wait would have */
     team_start(meet_twice);
     team_destroy();
     always(pauses_made() <= 2 * 3 * SPIN_STEP_PAUSES); /* two waits, of three steps */
