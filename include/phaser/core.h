@@ -197,7 +197,9 @@ PHASER_API int phaser_phase(const phaser_t *p);
  * phaser_registered_parties, phaser_arrived_parties, phaser_unarrived_parties - count parties
  *
  * Counts are for @p alone: its anonymous parties, its handles that can signal, and one for each
- * child that has parties. They stay as they were when the phaser ended.
+ * child that has parties. They stay as they were when the phaser ended. While other threads are
+ * arriving on many cores, a phaser with several kinds of party may briefly count too few as
+ * arrived.
  *
  * Return: the count or PHASER_INVALID.
  */

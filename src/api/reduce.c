@@ -30,15 +30,19 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
         return refusal;
     if (unlikely(party->signalled))
         return signal_again(party) < 0 ? signal_again(party) : PHASER_INVALID;
+    if (unlikely(core_is_ending(party->phaser)) && core_phase(party->phaser) < 0)
+        return core_end_code(
+            party->phaser); /* someone may still be reading its last contribution */
     if (descriptor_is_small(offer.descriptor) && !terms_are_used(party->phaser->block))
         combine_prefetch(party);
     CALL_THROUGH(waiter, party);
     if (offer.reducer)
         party->slot->member.reducer = *offer.reducer;
-    bool borrows = then_wait && borrow_is_possible(waiter, party->phaser, offer.descriptor);
+    bool borrows =
+        then_wait && borrow_is_possible(waiter, party->phaser, offer.descriptor, offer.in);
     combine_contribute(party, offer.descriptor, offer.in, offer.out, borrows);
     int result = signal_and_wait(waiter, party, then_wait);
-    if (unlikely(borrows && party->signalled))
+    if (unlikely(borrows && result == PHASER_TERMINATED))
         borrow_await_return(waiter, party->phaser);
     return result;
 }

@@ -72,6 +72,17 @@ static int poll_places(struct wait *wait)
     return find_places(wait->waiter, self->phaser, self->count);
 }
 
+/* It may be waiting for a registration whose fiber only the progress hook can resume. */
+static int await_places(struct waiter *waiter, phaser_t *p, unsigned count)
+{
+    static const work_t work[] = {wait_run_progress, NULL};
+    struct places_wait self = {brief_wait(waiter, NULL), p, count};
+    self.wait.work = work;
+    if (p->config.progress)
+        self.wait.policy.config = &p->config;
+    return wait_for(&self.wait, poll_places);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): once, without ARRIVE_ANONYMOUS */
 struct arrival anonymous_arrive(struct waiter *waiter, phaser_t *p, unsigned count, unsigned how)
 {
@@ -90,8 +101,7 @@ struct arrival anonymous_arrive(struct waiter *waiter, phaser_t *p, unsigned cou
             return (struct arrival){.phase = refusal};
         if (!searches)
             continue;
-        struct places_wait self = {brief_wait(waiter, NULL), p, count};
-        if (wait_for(&self.wait, poll_places) < 0)
+        if (await_places(waiter, p, count) < 0)
             return (struct arrival){.phase = PHASER_NOT_REGISTERED};
     }
 }

@@ -19,11 +19,12 @@ state_t core_counts(const phaser_t *p)
         return state_start(state_phase(anonymous), state_parties(core_state(p))) |
                (anonymous & STATE_TERMINATED);
     /* The first sum misses arrivals that are between two counters. The second misses handles and
-     * children that have no leaf. Neither counts anyone twice. */
+     * children that have no leaf. Neither counts anyone twice, but both can miss
+     * some. While the word is open, the last arrival is not complete. */
     unsigned by_top = state_arrived(state) + tiers.held;
     unsigned by_leaves = tiers.arrived + state_arrived(anonymous);
     unsigned more = (by_leaves > by_top ? by_leaves : by_top) - state_arrived(state);
-    return state_arrive(state, more < state_unarrived(state) ? more : state_unarrived(state),
+    return state_arrive(state, more < state_unarrived(state) ? more : state_unarrived(state) - 1,
                         false);
 }
 

@@ -104,11 +104,11 @@ static void rebuild(phaser_t *p, uint32_t phase)
         assign_leaves(p, true);
     else
         anonymous -= parties;
-    /* RELAXED: all have arrived, so nobody else writes it, and the advance publishes it. */
+    /* All have arrived, so nobody else writes it. RELEASE, as for a counter. */
     sys_store(&p->block->anonymous,
               (anonymous ? state_recounted(phase, anonymous, 0) : state_start(phase, 0)) |
                   STATE_SPLIT,
-              RELAXED);
+              RELEASE);
 }
 
 void shape_change(phaser_t *p, uint32_t phase)

@@ -140,5 +140,7 @@ unsigned tiers_recall(struct waiter *waiter, phaser_t *p)
             core_climb(waiter, p, staying, ARRIVE_INDIRECT);
         recalled += places;
     }
+    if (recalled > 0) /* there is no hurry: the next bulk arrival would recall them again */
+        sys_store(&p->shape.has_changed, true, RELAXED);
     return recalled;
 }

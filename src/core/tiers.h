@@ -22,7 +22,7 @@ struct counter {
     uint16_t parent; /* its index plus one; 0 at the top */
 };
 
-/* Only an unarrived party may read what is not atomic. */
+/* Apart from `serial`, only an unarrived party may read what is not atomic. */
 struct tiers {
     struct tiers *outgrown; /* kept, as a slow arrival may still look there */
     unsigned room;          /* for counters */

@@ -38,7 +38,7 @@ static unsigned at_most(unsigned count, unsigned most)
     return count < most ? count : most;
 }
 
-/* Stores are RELAXED: an arrival can use a closed counter only once it has seen the next phase. */
+/* RELEASE: whoever reads a counter must then find the root in this phase or a later one. */
 static void lay_out(struct tiers *tiers, uint32_t phase, unsigned parties)
 {
     unsigned first = 0;
@@ -52,7 +52,7 @@ static void lay_out(struct tiers *tiers, uint32_t phase, unsigned parties)
             counter->terms.place = i % FAN_IN;
             counter->terms.width = (uint8_t)at_most(below - i * FAN_IN, FAN_IN);
             unsigned beneath = at_most(parties - i * span, span);
-            sys_store(&counter->state, state_recounted(phase, beneath, 0) | reserved, RELAXED);
+            sys_store(&counter->state, state_recounted(phase, beneath, 0) | reserved, RELEASE);
         }
         first += level;
         below = level;

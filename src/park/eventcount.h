@@ -50,7 +50,7 @@ static inline void eventcount_sleep(struct eventcount *event, uint32_t key, uint
 {
     sys_futex_wait(&event->word, key, group, deadline_ns, event->is_mapped);
     uint32_t waking = sys_load(&event->waking, RELAXED);
-    if (unlikely(waking))
+    if (unlikely(waking) && sys_load(&event->word, RELAXED) != key)
         eventcount_help_to_wake(event, waking);
 }
 

@@ -15,10 +15,11 @@ enum { LEAST_BORROWED_BYTES = 512 };
 /* For a call that waits. None of the user's code may run in that wait or in the fold, as it could
  * leave by an exception or a jump. */
 static inline bool borrow_is_possible(const struct waiter *waiter, const phaser_t *p,
-                                      struct descriptor descriptor)
+                                      struct descriptor descriptor, const void *array)
 {
     return descriptor_bytes(descriptor) >= LEAST_BORROWED_BYTES && descriptor.op != OP_USER &&
-           !p->attachment && !p->config.progress && !sys_load(&waiter->deferred, RELAXED);
+           ((uintptr_t)array & (descriptor.size - 1)) == 0 && !p->attachment &&
+           !p->config.progress && !sys_load(&waiter->deferred, RELAXED);
 }
 
 /* These enclose a fold of `p` that has borrowed arrays. The first returns false if it must not

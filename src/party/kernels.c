@@ -36,8 +36,8 @@
 #define FLOAT_KERNELS(type)                                                                        \
     KERNEL(sum_##type, type, a + b)                                                                \
     KERNEL(product_##type, type, (a) * (b))                                                        \
-    KERNEL(min_##type, type, isless(b, a) | !!isnan(b) ? b : a)                                    \
-    KERNEL(max_##type, type, isgreater(b, a) | !!isnan(b) ? b : a)
+    KERNEL(min_##type, type, (isless(b, a) | !!isnan(b)) ? b : a)                                    \
+    KERNEL(max_##type, type, (isgreater(b, a) | !!isnan(b)) ? b : a)
 
 INTEGER_KERNELS(32)
 INTEGER_KERNELS(64)

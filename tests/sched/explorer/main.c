@@ -7,9 +7,6 @@
 
 enum { QUICK_SEEDS = 2000, DEEP_SEEDS = 200000, BAD_USAGE = 2, LONGEST_NAME = 128 };
 
-/* With more threads, even the orders in which they can start are too many. */
-#define IS_EXHAUSTIVE (THREADS < 8)
-
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's names */
 extern const struct scenario *const __start_scenarios[], *const __stop_scenarios[];
 
@@ -79,9 +76,10 @@ static void read_options(int argc, char **argv)
 static void explore(const struct scenario *scenario)
 {
     unsigned bound = options.bound < 0 ? scenario->bound + options.extra : (unsigned)options.bound;
+    bool searches = scenario->bound < RANDOM_ONLY;
     long executions = 0;
     /* Lower bounds first, so that a failure comes with the fewest deviations. */
-    for (unsigned deviations = 0; IS_EXHAUSTIVE && deviations <= bound; deviations++) {
+    for (unsigned deviations = 0; searches && deviations <= bound; deviations++) {
         choices_start_exhaustive(deviations);
         executions = 0;
         do {
@@ -94,8 +92,8 @@ static void explore(const struct scenario *scenario)
         execute(scenario);
     }
     report_unseen_cases();
-    printf("%-58s bound %u: %8ld executions, random: %ld\n", scenario->name, bound, executions,
-           options.seeds);
+    printf("%-58s bound %u: %8ld executions, random: %ld\n", scenario->name, searches ? bound : 0,
+           executions, options.seeds);
     fflush(stdout);
 }
 
@@ -138,7 +136,8 @@ static void run_matching(const char *program, const char *pattern)
     for (const struct scenario *const *at = __start_scenarios; at < __stop_scenarios; at++) {
         char name[LONGEST_NAME];
         snprintf(name, sizeof name, "tiered_%s", (*at)->name);
-        struct scenario tiered = {name, (*at)->run, (*at)->bound - ((*at)->bound > 0), true};
+        struct scenario tiered = {name, (*at)->run, (*at)->bound - ((*at)->bound % RANDOM_ONLY > 0),
+                                  true};
         found |= run_if_matching(program, pattern, *at);
         found |= has_tiered_form(*at) && run_if_matching(program, pattern, &tiered);
     }

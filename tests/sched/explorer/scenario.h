@@ -14,6 +14,9 @@ struct scenario {
     bool is_tiered;
 };
 
+/* A bound for a scenario that has too many executions even without a deviation. */
+enum { RANDOM_ONLY = 1000 };
+
 #define SCENARIO(name, bound)                                                                      \
     static void name(void);                                                                        \
     static const struct scenario name##_scenario = {#name, name, bound, false};                    \

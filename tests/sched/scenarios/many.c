@@ -65,7 +65,7 @@ static void register_for_one_phase(int index)
     always(phaser_arrive_and_deregister(root) == round);
 }
 
-SCENARIO(many_cpus_meet_while_parties_come_and_go, 0)
+SCENARIO(many_cpus_meet_while_parties_come_and_go, RANDOM_ONLY)
 {
     create(CPUS);
     run_all(meet_until_leaving, register_for_one_phase);
@@ -118,7 +118,7 @@ static double expected_sum(int round)
     return terms[0];
 }
 
-SCENARIO(many_cpus_get_the_same_bits_in_any_shape, 0)
+SCENARIO(many_cpus_get_the_same_bits_in_any_shape, RANDOM_ONLY)
 {
     create(0);
     for (int index = 0; index < CPUS; index++)
@@ -144,7 +144,7 @@ static void terminate_late(int index)
     always(phaser_terminate(root) == 0);
 }
 
-SCENARIO(many_cpus_agree_on_termination, 0)
+SCENARIO(many_cpus_agree_on_termination, RANDOM_ONLY)
 {
     create(CPUS);
     run_all(meet_until_the_end, terminate_late);

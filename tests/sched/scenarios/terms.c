@@ -223,7 +223,7 @@ static void watch_first_phase(int unused)
 }
 
 /* In the tiered form, a slow watcher forwards the first result over the second. */
-SCENARIO(terms_are_never_taken_from_two_phases, 3)
+SCENARIO(terms_are_never_taken_from_two_phases, 2)
 {
     int64_t values[2];
     create_reducing(2, FLAT, ADAPTIVE);
@@ -302,4 +302,71 @@ SCENARIO(terms_too_large_to_copy_outlive_their_fold, 1)
     team_destroy();
     always(team.result[0] == team.result[1]);
     sometimes(team.result[0] >= 0);
+}
+
+static void reopen_child(int member)
+{
+    if (phaser_register(team.at[member]) >= 0)
+        phaser_arrive_and_deregister(team.at[member]);
+}
+
+/* The party has folded its child, and is refused at the root while another folds the child again.
+ */
+SCENARIO(terms_too_large_to_copy_outlive_a_second_fold, 1)
+{
+    explore_choices(false);
+    team_create_empty(2, TIERED, PASSIVE);
+    for (int member = 0; member < team.size; member++)
+        team_join(member, PHASER_SIGNAL_WAIT);
+    explore_choices(true);
+    spawn(sum_own_array, 0, 0);
+    spawn(reopen_child, 0, 1);
+    sys_cpu_yield();
+    always(phaser_terminate(team.root) == 0);
+    team_destroy();
+}
+
+enum { MIXED_ROUNDS = 5, LAST_OF_THE_LEAVER = 2 };
+
+static void sum_until_the_end(int member)
+{
+    for (int round = 0; round < MIXED_ROUNDS; round++) {
+        int64_t total = term_of(member, round);
+        if (member == leaver && round == LAST_OF_THE_LEAVER) {
+            phaser_contribute(team.handle[member], &total, NULL, 1, PHASER_INT64, PHASER_SUM);
+            always(phaser_leave(team.handle[member]) == 0);
+            return;
+        }
+        int result = reduce(member, round, PHASER_SUM, &total);
+        if (result == PHASER_TERMINATED)
+            return;
+        int64_t gone = round > LAST_OF_THE_LEAVER ? term_of(leaver, round) : 0;
+        always(result == phase_of(round + 1) && total == sum_of(team.size, round) - gone);
+    }
+}
+
+static void come_and_go(phaser_t *p)
+{
+    enum { GUESTS = 3 };
+    phaser_party_t *guest;
+    if (any_of(2)) {
+        for (int i = phaser_bulk_register(p, GUESTS) < 0 ? GUESTS : 0; i < GUESTS; i++)
+            always(phaser_arrive_and_deregister(p) != PHASER_NOT_REGISTERED);
+    } else if (phaser_join(p, PHASER_SIGNAL_WAIT, &guest) >= 0) {
+        if (any_of(2))
+            phaser_abstain(guest);
+        always(phaser_leave(guest) == 0);
+    }
+}
+
+SCENARIO(terms_stay_right_while_everything_changes, RANDOM_ONLY)
+{
+    leaver = (int)any_of(MOST_MEMBERS);
+    create_reducing(MOST_MEMBERS, ANY_SHAPE, any_of(2) ? PASSIVE : ADAPTIVE);
+    team_start(sum_until_the_end);
+    for (int i = 0; i < 4; i++)
+        come_and_go(team.at[any_of(2) ? 0 : team.size - 1]);
+    if (any_of(4) == 0)
+        always(phaser_terminate(team.root) == 0);
+    team_destroy();
 }

@@ -157,6 +157,33 @@ SCENARIO(tiers_count_arrivals_on_their_way_up, 2)
     team_destroy();
 }
 
+SCENARIO(tiers_count_none_unarrived_only_in_a_closed_phase, 2)
+{
+    create_tiered(1, 2, 1, PASSIVE);
+    spawn(arrive_once, 0, 0);
+    if (phaser_unarrived_parties(team.root) == 0)
+        always(phaser_register(team.root) == phase_of(1));
+    team_destroy();
+}
+
+/* The arrival has synchronised with nothing since before the phase in which they were rebuilt. */
+SCENARIO(tiers_that_are_new_send_no_arrival_to_an_old_phase, 2)
+{
+    create_tiered(1, 2, 2, PASSIVE);
+    explore_choices(false);
+    always(phaser_register(team.root) == phase_of(0));
+    arrive_many(2, 0);
+    spawn(arrive_once, 0, 2);
+    arrive_many(1, 0);
+    arrive_many(3, 1);
+    always(team_tiered_parties(team.root) == 3);
+    explore_choices(true);
+    join_all();
+    always(team.result[0] == phase_of(2));
+    expect_counts(team.root, 3, 2);
+    team_destroy();
+}
+
 /* A handle that has no leaf arrives at the root, while others wait in an open counter. */
 SCENARIO(tiers_count_a_handle_beside_them, 0)
 {
