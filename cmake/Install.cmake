@@ -10,6 +10,7 @@ set(pc_hwloc "Requires: phaser hwloc")
 set(pc_mpi "Requires: phaser")
 set(pc_fortran "Requires: phaser")
 set(pc_pthread "Requires.private: phaser")
+set(pc_omp "Requires.private: phaser")
 # Relative to the file itself, so that an installed tree can be moved.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 

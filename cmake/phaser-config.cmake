@@ -1,8 +1,8 @@
-# find_package(phaser [COMPONENTS static pthread fortran hwloc mpi]) gives phaser::phaser, and
+# find_package(phaser [COMPONENTS static pthread omp fortran hwloc mpi]) gives phaser::phaser, and
 # phaser::<component>. Those that need another package are loaded only when asked for.
 include(CMakeFindDependencyMacro)
 
-foreach(_phaser_part IN ITEMS phaser static pthread fortran ${phaser_FIND_COMPONENTS})
+foreach(_phaser_part IN ITEMS phaser static pthread omp fortran ${phaser_FIND_COMPONENTS})
   set(_phaser_targets "${CMAKE_CURRENT_LIST_DIR}/${_phaser_part}-targets.cmake")
   if(EXISTS "${_phaser_targets}")
     if(_phaser_part STREQUAL mpi)

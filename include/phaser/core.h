@@ -46,6 +46,8 @@ typedef enum phaser_death_policy {
  * @max_handles: shared phasers only: room for party handles; 0 takes the default
  * @max_reduce_bytes: shared phasers only: the largest reduction; 0 takes the default
  * @persistent: phaser_open() only: the phaser keeps its state while no process has it open
+ * @undiagnosed: PHASER_WATCHDOG and PHASER_STATS leave the tree out, as suits one on which threads
+ *   wait for work. Roots only, and not with @statistics.
  * @reserved: room for later options; must be zero
  *
  * A zeroed struct, or NULL in its place, means the defaults.
@@ -64,6 +66,7 @@ typedef struct phaser_options {
     int max_handles;
     size_t max_reduce_bytes;
     bool persistent;
+    bool undiagnosed;
     uint64_t reserved[11];
 } phaser_options_t;
 

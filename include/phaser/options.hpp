@@ -29,6 +29,7 @@ struct options {
     int max_handles = 0;
     std::size_t max_reduce_bytes = 0;
     bool persistent = false;
+    bool undiagnosed = false;
 };
 
 namespace detail
@@ -57,6 +58,7 @@ inline phaser_options_t translate(options &settings, owner &target)
     native.max_handles = settings.max_handles;
     native.max_reduce_bytes = settings.max_reduce_bytes;
     native.persistent = settings.persistent;
+    native.undiagnosed = settings.undiagnosed;
     return native;
 }
 

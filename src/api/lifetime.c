@@ -16,8 +16,10 @@ static bool options_are_valid(const phaser_options_t *options)
     for (size_t i = 0; i < sizeof options->reserved / sizeof *options->reserved; i++)
         if (options->reserved[i])
             return false;
+    if (options->undiagnosed && options->statistics)
+        return false;
     if (options->parent && (options->on_advance || options->max_lead || options->statistics ||
-                            options->parent->attachment))
+                            options->undiagnosed || options->parent->attachment))
         return false;
     return (unsigned)options->wait_policy <= PHASER_POLICY_PASSIVE &&
            (unsigned)options->on_peer_death <= PHASER_DEATH_DEREGISTERS && options->spin_ns >= 0 &&

@@ -45,7 +45,7 @@ int inspect_attach(phaser_t *root, const phaser_options_t *options)
 {
     sys_once(&settings_once, read_settings);
     bool counts = options->statistics || statistics_everywhere;
-    if (likely(!counts && !watchdog_ns))
+    if (likely(!counts && !watchdog_ns) || options->undiagnosed)
         return 0;
     struct observation *observation = sys_new(struct observation);
     if (!observation || (counts && !(observation->statistics = statistics_create(root)))) {

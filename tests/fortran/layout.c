@@ -32,6 +32,7 @@ bool options_match(const phaser_options_t *options, size_t size)
            options->wait_policy == PHASER_POLICY_PASSIVE && options->max_lead == 6 &&
            options->statistics && options->on_peer_death == PHASER_DEATH_DEREGISTERS &&
            options->max_handles == 7 && options->max_reduce_bytes == 8 && options->persistent &&
+           options->undiagnosed &&
            memcmp(options->reserved, zero.reserved, sizeof zero.reserved) == 0;
 }
 

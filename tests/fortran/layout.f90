@@ -58,7 +58,7 @@ program layout
                                    spin_ns=5000000000_c_int64_t, max_lead=6, statistics=.true., &
                                    wait_policy=PHASER_POLICY_PASSIVE, max_handles=7, &
                                    on_peer_death=PHASER_DEATH_DEREGISTERS, max_reduce_bytes=8, &
-                                   persistent=.true.), label)
+                                   persistent=.true., undiagnosed=.true.), label)
     call expect(logical(options_match(native, c_sizeof(native))), 'C reads the options as set')
     call expect(logical(sizes_match(c_sizeof(totals), c_sizeof(row), c_sizeof(info), &
                                     c_sizeof(time))), 'the other structs have the sizes of C')

@@ -22,6 +22,7 @@
         native%max_handles = options%max_handles
         native%max_reduce_bytes = options%max_reduce_bytes
         native%persistent = logical(options%persistent, c_bool)
+        native%undiagnosed = logical(options%undiagnosed, c_bool)
     end function
 
     recursive integer(c_int) function phaser_create(p, parties, options) result(code)

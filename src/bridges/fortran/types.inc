@@ -64,6 +64,7 @@
         integer(c_int) :: max_handles = 0
         integer(c_size_t) :: max_reduce_bytes = 0
         logical :: persistent = .false.
+        logical :: undiagnosed = .false.
     end type
 
     ! C's phaser_options_t, phaser_shape_t, phaser_party_stats_t and struct timespec.
@@ -81,6 +82,7 @@
         integer(c_int) :: max_handles = 0
         integer(c_size_t) :: max_reduce_bytes = 0
         logical(c_bool) :: persistent = .false.
+        logical(c_bool) :: undiagnosed = .false.
         integer(c_int64_t) :: reserved(11) = 0
     end type
 

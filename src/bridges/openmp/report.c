@@ -1,0 +1,81 @@
+#include "report.h"
+
+#include <phaser.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char *const reasons[VERDICTS] = {
+    [PASS_ONE_THREAD] = "had one thread",
+    [PASS_NESTED] = "were nested",
+    [PASS_TASKS] = "used tasks",
+    [PASS_CHANGING] = "came while the team's size or settings kept changing",
+    [PASS_CANCELLATION] = "had cancellation enabled",
+    [PASS_DYNAMIC] = "had dynamic teams enabled",
+    [PASS_THREAD_LIMIT] = "had a thread limit",
+    [PASS_PROC_BIND] = "had a proc_bind clause",
+    [PASS_DISPLAY_AFFINITY] = "had OMP_DISPLAY_AFFINITY set",
+    [PASS_TARGET] = "were in or after a target or teams construct",
+    [PASS_CONSTRUCT] = "began with a call that only libgomp can run",
+    [PASS_BYPASSED] = "followed a region that bypassed the drop-in",
+    [PASS_NO_ROOM] = "had too many threads, or too little memory",
+    [PASS_UNKNOWN_LIBGOMP] = "were on an unknown version of libgomp",
+    [PASS_OTHER_RUNTIME] = "were on a runtime other than libgomp",
+};
+
+static enum { UNREAD, OFF, ON } _Atomic statistics;
+static atomic_ullong counts[VERDICTS];
+
+static void forget_after_fork(void)
+{
+    for (int verdict = 0; verdict < VERDICTS; verdict++)
+        counts[verdict] = 0;
+}
+
+/* libphaser knows how the setting is spelled, so it is asked. */
+static void read_setting(void)
+{
+    phaser_t *phaser = NULL;
+    phaser_stats_t unused;
+    bool is_on = phaser_create(&phaser, 0, NULL) == 0 && phaser_statistics(phaser, &unused) == 0;
+    phaser_destroy(phaser);
+    if (is_on)
+        pthread_atfork(NULL, NULL, forget_after_fork);
+    statistics = is_on ? ON : OFF;
+}
+
+static bool has_statistics(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (statistics == UNREAD)
+        pthread_once(&once, read_setting);
+    return statistics == ON;
+}
+
+void report_region(enum verdict verdict)
+{
+    if (has_statistics())
+        counts[verdict]++;
+}
+
+bool report_is_diagnosed(void)
+{
+    return has_statistics() || getenv("PHASER_WATCHDOG");
+}
+
+__attribute__((destructor)) static void print_report(void)
+{
+    unsigned long long ran = counts[ON_PHASERS];
+    unsigned long long passed = 0;
+    for (int verdict = ON_PHASERS + 1; verdict < VERDICTS; verdict++)
+        passed += counts[verdict];
+    if (ran + passed == 0)
+        return;
+    (void)fprintf(stderr, "libphaser: OpenMP: %llu region%s ran on phasers, %llu passed through\n",
+                  ran, ran == 1 ? "" : "s", passed);
+    for (int verdict = ON_PHASERS + 1; verdict < VERDICTS; verdict++)
+        if (counts[verdict])
+            (void)fprintf(stderr, "  %12llu  %s\n", counts[verdict] + 0, reasons[verdict]);
+}
