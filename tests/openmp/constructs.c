@@ -1,0 +1,333 @@
+/* OpenMP's constructs, each in a series of regions. */
+#include "scenario.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+enum { ITEMS = 60 };
+
+static void plain_regions(void)
+{
+    int entered = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp parallel reduction(+ : entered)
+        entered++;
+    }
+    printf("%d entered\n", entered);
+}
+
+static void barriers(void)
+{
+    int step_of[THREADS] = {0};
+    for (int round = 0; round < 50; round++) {
+#pragma omp parallel
+        for (int step = 2 * round + 1; step <= 2 * round + 2; step++) {
+            step_of[omp_get_thread_num()] = step;
+#pragma omp barrier
+            for (int other = 0; other < THREADS; other++)
+                REQUIRE(step_of[other] == step);
+#pragma omp barrier
+        }
+    }
+    printf("%d steps\n", step_of[0]);
+}
+
+static int visits[ITEMS];
+
+static void visit(int item)
+{
+    if (item % 7 == 0)
+        sched_yield(); /* lets a thread that wrongly skips a barrier get ahead */
+    visits[item]++;
+}
+
+static void require_visits(int count)
+{
+    for (int item = 0; item < ITEMS; item++)
+        REQUIRE(visits[item] == count);
+}
+
+static void loops(void)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp parallel for schedule(dynamic, 2)
+        for (int item = 0; item < ITEMS; item++)
+            visit(item);
+#pragma omp parallel for schedule(monotonic : guided)
+        for (int item = ITEMS - 1; item >= 0; item--)
+            visit(item);
+#pragma omp parallel
+        {
+#pragma omp for schedule(dynamic)
+            for (int item = 0; item < ITEMS; item++)
+                visit(item);
+            require_visits(4 * round + 3);
+#pragma omp barrier
+#pragma omp for schedule(guided, 3) nowait
+            for (int item = 0; item < ITEMS; item++)
+                visit(item);
+        }
+        require_visits(4 * round + 4);
+    }
+    printf("%d visits\n", visits[0]);
+}
+
+static void runtime_schedules(void)
+{
+    static const omp_sched_t kinds[] = {omp_sched_auto, omp_sched_static, omp_sched_auto};
+    for (int i = 0; i < 3; i++) {
+        static char owners[ITEMS + 1];
+        omp_set_schedule(kinds[i], 4);
+        for (int round = 0; round < ROUNDS; round++) {
+#pragma omp parallel for schedule(runtime)
+            for (int item = 0; item < ITEMS; item++)
+                owners[item] = (char)('0' + omp_get_thread_num());
+        }
+        puts(owners);
+    }
+}
+
+static void sections(void)
+{
+    for (int round = 1; round <= ROUNDS; round++) {
+#pragma omp parallel sections
+        {
+            visit(0);
+#pragma omp section
+            visit(1);
+        }
+#pragma omp parallel
+        {
+#pragma omp sections
+            {
+                visit(7);
+#pragma omp section
+                visit(8);
+            }
+            REQUIRE(visits[7] == round && visits[8] == round);
+        }
+    }
+    printf("%d %d %d\n", visits[0], visits[1], visits[2]);
+}
+
+static void singles(void)
+{
+    int count = 0;
+    for (int round = 1; round <= ROUNDS; round++) {
+#pragma omp parallel
+        {
+            int copy = 0;
+#pragma omp single
+            count++;
+#pragma omp single copyprivate(copy)
+            copy = ++count;
+            REQUIRE(copy == 2 * round);
+        }
+    }
+    printf("%d singles\n", count);
+}
+
+static void ordered(void)
+{
+    unsigned hash = 0;
+    unsigned chain[ITEMS] = {1};
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp parallel for ordered schedule(dynamic)
+        for (unsigned item = 0; item < 12; item++) {
+#pragma omp ordered
+            hash = hash * 31 + item;
+        }
+    }
+    for (int round = 0; round < 2; round++) { /* libgomp only spins here */
+#pragma omp parallel for ordered(1) schedule(static)
+        for (int item = 1; item < ITEMS; item++) {
+#pragma omp ordered depend(sink : item - 1)
+            chain[item] += 3 * chain[item - 1];
+#pragma omp ordered depend(source)
+        }
+    }
+    printf("%u %u\n", hash, chain[ITEMS - 1]);
+}
+
+/* It returns only if another thread, from a barrier or from the region's end, runs the task. */
+static void wait_for_own_task(void)
+{
+    atomic_bool is_done = false;
+#pragma omp task shared(is_done)
+    is_done = true;
+    while (!is_done)
+        sched_yield();
+#pragma omp taskwait
+}
+
+static void tasks(void)
+{
+    plain_regions();
+#pragma omp parallel
+    if (omp_get_thread_num() == 0)
+        wait_for_own_task();
+    plain_regions();
+#pragma omp parallel
+    {
+#pragma omp barrier
+        if (omp_get_thread_num() == 2)
+            wait_for_own_task();
+#pragma omp barrier
+    }
+    for (int round = 1; round <= 2; round++) {
+        plain_regions();
+#pragma omp parallel
+        {
+#pragma omp single
+#pragma omp taskloop nogroup
+            for (int item = 0; item < ITEMS; item++)
+                visit(item);
+            require_visits(round);
+        }
+    }
+}
+
+static void task_reductions(void)
+{
+    int sum = 0;
+    plain_regions();
+#pragma omp parallel reduction(task, + : sum)
+#pragma omp task in_reduction(+ : sum)
+    sum++;
+    plain_regions();
+#pragma omp parallel
+#pragma omp for reduction(task, + : sum)
+    for (int item = 0; item < ITEMS; item++)
+        sum += item;
+    plain_regions();
+    printf("%d\n", sum);
+}
+
+static void nesting(void)
+{
+    for (int levels = 1; levels <= 2; levels++) {
+        omp_set_max_active_levels(levels);
+        plain_regions();
+        int sum = 0;
+#pragma omp parallel reduction(+ : sum)
+        {
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+            {for (int i = 0; i < omp_get_ancestor_thread_num(1); i++){
+#pragma omp barrier
+            }
+#pragma omp task
+             sched_yield();
+        sum += 100 * omp_get_level() + 10 * omp_get_team_size(1) + omp_get_num_threads();
+    }
+#pragma omp barrier
+}
+printf("%d\n", sum);
+}
+}
+
+static void cancellation(void)
+{
+    atomic_int passed = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp parallel
+        {
+#pragma omp for schedule(dynamic)
+            for (int item = 0; item < ITEMS; item++)
+                visit(item);
+            require_visits(round + 1);
+#pragma omp cancel parallel if (omp_get_thread_num() == 1)
+#pragma omp barrier
+            passed++;
+        }
+    }
+    printf("%d passed\n", passed);
+}
+
+static int team_in_target(void)
+{
+    int size = 0;
+#pragma omp target map(tofrom : size)
+#pragma omp parallel num_threads(2) reduction(+ : size)
+    size += omp_get_level();
+    return size;
+}
+
+static void target(void)
+{
+    int sum = 0;
+    plain_regions();
+    printf("%d\n", team_in_target());
+    plain_regions();
+#pragma omp parallel reduction(+ : sum)
+    sum += team_in_target();
+    plain_regions();
+#pragma omp teams num_teams(2) reduction(+ : sum)
+#pragma omp parallel reduction(+ : sum)
+    sum += 100 * omp_get_team_num() + omp_get_num_teams();
+#pragma omp target nowait map(tofrom : visits)
+    visits[0]++;
+#pragma omp taskwait
+    printf("%d %d\n", sum, visits[0]);
+}
+
+static void orphaned_loop(void)
+{
+#pragma omp for schedule(dynamic) nowait
+    for (int item = 0; item < ITEMS; item++)
+        visit(item);
+}
+
+/* OpenMP forbids a loop that only some threads meet, but libgomp forgets it with the region. */
+static void out_of_step(void)
+{
+    for (int thread = 0; thread < THREADS; thread++) {
+        plain_regions();
+#pragma omp parallel
+        if (omp_get_thread_num() == thread)
+            orphaned_loop();
+#pragma omp parallel
+        if (omp_get_thread_num() != thread)
+            orphaned_loop();
+        require_visits(2 * thread + 2);
+    }
+}
+
+void GOMP_parallel_start(void (*body)(void *), void *data, unsigned threads);
+void GOMP_parallel_end(void);
+
+static _Thread_local int number;
+
+static void check_number(void *unused)
+{
+    (void)unused;
+#pragma omp barrier
+    REQUIRE(number == omp_get_thread_num() + 1);
+}
+
+static void old_interface(void)
+{
+#pragma omp parallel
+    number = omp_get_thread_num() + 1;
+    GOMP_parallel_start(check_number, NULL, 0);
+    check_number(NULL);
+    GOMP_parallel_end();
+    plain_regions();
+#pragma omp parallel
+    check_number(NULL);
+}
+
+const struct scenario scenarios[] = {{"barriers", barriers},
+                                     {"loops", loops},
+                                     {"runtime_schedules", runtime_schedules},
+                                     {"sections", sections},
+                                     {"singles", singles},
+                                     {"ordered", ordered},
+                                     {"tasks", tasks},
+                                     {"task_reductions", task_reductions},
+                                     {"nesting", nesting},
+                                     {"cancellation", cancellation},
+                                     {"target", target},
+                                     {"out_of_step", out_of_step},
+                                     {"old_interface", old_interface},
+                                     {0}};

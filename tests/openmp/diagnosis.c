@@ -1,0 +1,77 @@
+/* Late threads and long serial sections, for the watchdog and the statistics to see. */
+#include "scenario.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LONG_US = 30000 }; /* many times any spin, and more than the watchdog's limit */
+
+static void slow_worker(void)
+{
+#pragma omp parallel
+    {
+        if (omp_get_thread_num() == 1)
+            usleep(LONG_US);
+#pragma omp barrier
+    }
+    puts("done");
+}
+
+/* Sends standard error to a pipe until the next call, and returns the end to read. */
+static int divert_errors(void)
+{
+    static int saved = -1;
+    if (saved >= 0)
+        return dup2(saved, STDERR_FILENO);
+    int ends[2];
+    REQUIRE((saved = dup(STDERR_FILENO)) >= 0 && pipe(ends) == 0);
+    REQUIRE(dup2(ends[1], STDERR_FILENO) >= 0 && close(ends[1]) == 0);
+    return ends[0];
+}
+
+/* Under the drop-in, one thread stays in the region until the watchdog has named it. */
+static void stuck(int thread, const char *name)
+{
+    bool is_watched = strstr(getenv("LD_PRELOAD"), "phaser");
+    FILE *errors = fdopen(divert_errors(), "r");
+#pragma omp parallel
+    if (is_watched && omp_get_thread_num() == thread)
+        for (char line[256]; fgets(line, sizeof line, errors) && !strstr(line, name);)
+            continue;
+    divert_errors();
+    puts("released");
+}
+
+static void stuck_0(void)
+{
+    stuck(0, "\"OpenMP thread 0\"");
+}
+
+static void stuck_2(void)
+{
+    stuck(2, "\"OpenMP thread 2\"");
+}
+
+/* A loaded machine may be reported inside a region, so only the gap is listened to. */
+static void serial_section(void)
+{
+    int entered = 0;
+#pragma omp parallel reduction(+ : entered)
+    entered++;
+    int errors = divert_errors();
+    usleep(LONG_US);
+    divert_errors();
+    char report[1024] = "";
+    REQUIRE(read(errors, report, sizeof report - 1) >= 0 && !strstr(report, "for phase 1"));
+#pragma omp parallel reduction(+ : entered)
+    entered++;
+    printf("%d entered\n", entered);
+}
+
+const struct scenario scenarios[] = {{"slow_worker", slow_worker},
+                                     {"stuck_0", stuck_0},
+                                     {"stuck_2", stuck_2},
+                                     {"serial_section", serial_section},
+                                     {0}};

@@ -1,0 +1,53 @@
+/* A library with OpenMP in it, for a program to load. */
+#include "plugin.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+static int steps;
+#pragma omp threadprivate(steps)
+
+static int step(void)
+{
+    int sum = 0;
+    int seen[8] = {0};
+#pragma omp parallel reduction(+ : sum)
+    {
+        sum += ++steps * (omp_get_thread_num() + 1);
+#pragma omp for schedule(dynamic)
+        for (int item = 0; item < 8; item++)
+            seen[item] += omp_get_num_threads();
+        for (int item = 0; item < 8; item++)
+            sum += 1000 * seen[item];
+    }
+    return sum;
+}
+
+static int call(void (*function)(int *done))
+{
+    int done = 0;
+    int seen = 0;
+#pragma omp parallel reduction(+ : seen)
+    {
+        if (omp_get_thread_num() == 0)
+            function(&done);
+#pragma omp barrier
+        seen += done;
+    }
+    return seen;
+}
+
+static void spawn(int *done)
+{
+#pragma omp task
+    ++*done;
+}
+
+/* The loader holds its lock meanwhile, so the workers must not need it. */
+__attribute__((constructor)) static void start(void)
+{
+    if (!getenv("PLUGIN_IS_IDLE"))
+        step();
+}
+
+const struct plugin plugin = {step, call, spawn};
