@@ -36,10 +36,19 @@ static void serial_gap(double seconds)
         work(DELAY);
 }
 
-static void delay_alone(long count)
+/* By CPU time, which neighbours do not stretch, and at its best. */
+static double seconds_of_delay(void)
 {
-    for (long i = 0; i < count; i++)
-        work(DELAY);
+    enum { PASSES = 5, COUNT = 5000 };
+    double best = 1;
+    for (int pass = 0; pass < PASSES; pass++) {
+        double start = seconds_on(CLOCK_THREAD_CPUTIME_ID);
+        for (int i = 0; i < COUNT; i++)
+            work(DELAY);
+        double each = (seconds_on(CLOCK_THREAD_CPUTIME_ID) - start) / COUNT;
+        best = each < best ? each : best;
+    }
+    return best;
 }
 
 static void parallel(long count)
@@ -229,9 +238,7 @@ int main(int argc, char **argv)
         (void)fputs("usage: openmp_workloads NAME SECONDS\n", stderr);
         return EXIT_FAILURE;
     }
-    /* By CPU time, which neighbours do not stretch. */
-    double delay =
-        workload->construct ? measure(&(struct workload){.construct = delay_alone}, 2e-3).cpu : 0;
+    double delay = workload->construct ? seconds_of_delay() : 0;
     measure(workload, seconds / 3); /* to start the threads, and let them settle */
     struct cost cost = measure(workload, seconds);
     printf("%.1f %.1f\n", (cost.wall - delay) * 1e9, cost.cpu * 1e9);

@@ -42,6 +42,7 @@ START_TEST(create_refuses_bad_options_and_leaves_the_parent_alone)
         {.on_peer_death = PHASER_DEATH_DEREGISTERS},
         {.max_handles = 1},
         {.max_reduce_bytes = 1},
+        {.undiagnosed = true, .statistics = true},
         {.reserved[0] = 1},
         {.reserved[COUNT_OF(bad[0].reserved) - 1] = 1},
     };

@@ -103,6 +103,7 @@ foreach(late 0 2)
   compare(watchdog_names_thread_${late} diagnosis ARGS stuck_${late} ENV PHASER_WATCHDOG=10ms
           REPORT ${all} "s  .OpenMP thread ${late}.")
 endforeach()
+compare(gaps diagnosis REPORT "30 regions ran on phasers, 1 passed")
 compare(serial_section diagnosis ENV PHASER_WATCHDOG=10ms REPORT ${all})
 
 compare(cpp objects REPORT ${some} "used tasks")
@@ -149,6 +150,10 @@ compare(later_global_copy loader ARGS last_global ${plugin} plugin_copy.so ENV $
 compare(copy_in_region loader ARGS nested ${plugin} plugin_copy.so ENV ${here} REPORT ${all})
 compare(reload loader ARGS reload ${plugin} plugin_copy.so ENV ${here} REPORT ${all})
 compare(unknown_version loader ARGS in_turn plugin_next.so ENV ${here} REPORT ${none} "unknown version")
+add_library(openmp_embedded_plugin MODULE embedded.c)
+guest(openmp_embedded_plugin)
+compare(embedded_runtime loader ARGS in_turn ${plugin} $<TARGET_FILE:openmp_embedded_plugin>
+        REPORT ${some} "other than libgomp")
 if(CMAKE_C_FLAGS MATCHES "-fsanitize")
   skipped(bypass "AddressSanitizer refuses RTLD_DEEPBIND")
 else()

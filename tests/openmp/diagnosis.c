@@ -8,6 +8,8 @@
 
 enum { LONG_US = 30000 }; /* many times any spin, and more than the watchdog's limit */
 
+enum { GAP_US = 2000 }; /* a serial section that workers should sleep through */
+
 static void slow_worker(void)
 {
 #pragma omp parallel
@@ -70,8 +72,28 @@ static void serial_section(void)
     printf("%d entered\n", entered);
 }
 
+/* Workers change between the phaser for short gaps and that for long ones. */
+static void gaps(void)
+{
+    int entered = 0;
+    for (int period = 1; period <= 3; period++) {
+        for (int round = 1; round <= 5 * period; round++) {
+#pragma omp parallel reduction(+ : entered)
+            entered++;
+            if (round % period == 0)
+                usleep(GAP_US);
+        }
+    }
+#pragma omp parallel shared(entered)
+#pragma omp single
+#pragma omp task
+    entered++;
+    printf("%d entered\n", entered);
+}
+
 const struct scenario scenarios[] = {{"slow_worker", slow_worker},
                                      {"stuck_0", stuck_0},
                                      {"stuck_2", stuck_2},
+                                     {"gaps", gaps},
                                      {"serial_section", serial_section},
                                      {0}};

@@ -46,8 +46,14 @@ static void spawn(int *done)
 /* The loader holds its lock meanwhile, so the workers must not need it. */
 __attribute__((constructor)) static void start(void)
 {
-    if (!getenv("PLUGIN_IS_IDLE"))
-        step();
+    if (getenv("PLUGIN_IS_IDLE"))
+        return;
+#pragma omp parallel
+    {
+#pragma omp barrier
+        steps = 0;
+    }
+    step();
 }
 
 const struct plugin plugin = {step, call, spawn};

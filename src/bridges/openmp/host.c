@@ -70,8 +70,8 @@ static bool open_region(struct host *host)
 {
     const struct runtime *runtime = host->shared.runtime;
     int saved = errno;
-    host->shared.team =
-        team_create((int)host->shape.size, runtime->wait_policy, report_is_diagnosed());
+    host->shared.team = team_create((int)host->shape.size, runtime->wait_policy, runtime->spin_ns,
+                                    report_is_diagnosed());
     errno = saved;
     if (!host->shared.team)
         return false;

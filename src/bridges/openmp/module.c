@@ -129,8 +129,7 @@ static enum openmp_use scan_relocations(const struct module *module, ElfW(Sxword
     for (size_t i = 0; i < count; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
         const char *name = strings + symbol->st_name;
-        if (symbol->st_shndx != SHN_UNDEF ||
-            (strncmp(name, "GOMP_", 5) != 0 && strncmp(name, "omp_", 4) != 0))
+        if (strncmp(name, "GOMP_", 5) != 0 && strncmp(name, "omp_", 4) != 0)
             continue;
         uintptr_t target;
         memcpy(&target, pointer_into(module, module->bias + table[i].r_offset), sizeof target);

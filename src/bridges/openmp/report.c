@@ -39,7 +39,8 @@ static void read_setting(void)
 {
     phaser_t *phaser = NULL;
     phaser_stats_t unused;
-    bool is_on = phaser_create(&phaser, 0, NULL) == 0 && phaser_statistics(phaser, &unused) == 0;
+    bool is_on = getenv("PHASER_STATS") && phaser_create(&phaser, 0, NULL) == 0 &&
+                 phaser_statistics(phaser, &unused) == 0;
     phaser_destroy(phaser);
     if (is_on)
         pthread_atfork(NULL, NULL, forget_after_fork);

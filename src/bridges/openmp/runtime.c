@@ -2,8 +2,11 @@
  * that race to learn one thing each work it out, and one of them publishes it. */
 #include "runtime.h"
 
+#include "team.h"
+
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +23,21 @@ static atomic_bool has_started;
 /* module_unloads(), when it was last read outside a region. */
 static _Atomic unsigned long long unloads;
 
-/* What this thread has learnt of modules, while `unloads` stays the same. */
-static _Thread_local struct {
+/* What is known of some modules, while `unloads` stays the same. */
+struct cache {
     unsigned long long unloads;
     unsigned count;
     struct binding {
         uintptr_t start, end;
         const struct runtime *runtime; /* NULL if the module makes no OpenMP calls */
     } bindings[BINDINGS_KEPT];
-} cache;
+};
+
+static _Thread_local struct cache own_cache;
+
+/* Tells a region's workers what its first thread found, so that they need not ask the loader. */
+static struct cache common_cache;
+static pthread_mutex_t common_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool setting_starts_with(const char *name, const char *word)
 {
@@ -36,15 +45,26 @@ static bool setting_starts_with(const char *name, const char *word)
     return value && strncasecmp(value + strspn(value, " \t"), word, strlen(word)) == 0;
 }
 
-static phaser_wait_policy_t read_wait_policy(void)
+static bool is_set(const char *name)
 {
-    const char *own = getenv("PHASER_WAIT_POLICY");
-    if (own && *own)
-        return PHASER_POLICY_DEFAULT;
-    if (setting_starts_with("OMP_WAIT_POLICY", "passive"))
-        return PHASER_POLICY_PASSIVE;
-    return setting_starts_with("OMP_WAIT_POLICY", "active") ? PHASER_POLICY_ACTIVE
-                                                            : PHASER_POLICY_DEFAULT;
+    const char *value = getenv(name);
+    return value && *value;
+}
+
+/* libphaser's own settings come first. Like libgomp, the default spins through longer waits than
+ * libphaser would. */
+static void read_wait_settings(struct runtime *runtime)
+{
+    if (is_set("PHASER_WAIT_POLICY")) {
+        runtime->wait_policy = PHASER_POLICY_DEFAULT;
+    } else if (setting_starts_with("OMP_WAIT_POLICY", "passive")) {
+        runtime->wait_policy = PHASER_POLICY_PASSIVE;
+    } else if (setting_starts_with("OMP_WAIT_POLICY", "active")) {
+        runtime->wait_policy = PHASER_POLICY_ACTIVE;
+    } else {
+        runtime->wait_policy = PHASER_POLICY_ADAPTIVE;
+        runtime->spin_ns = is_set("PHASER_SPIN") ? 0 : TEAM_LONG_WAIT_NS;
+    }
 }
 
 static void find(struct runtime *runtime, void *scope, void *function, const char *name)
@@ -66,7 +86,7 @@ static void fill(struct runtime *runtime, void *scope)
     CALLED_FUNCTIONS(FIND)
     runtime->has_new_barriers = dlsym(scope, "GOMP_barrier_ext");
     runtime->displays_affinity = setting_starts_with("OMP_DISPLAY_AFFINITY", "true");
-    runtime->wait_policy = read_wait_policy();
+    read_wait_settings(runtime);
     dlerror(); /* the program must not find our failed look-ups there */
 }
 
@@ -109,22 +129,37 @@ static const struct runtime *search(void *scope)
     return runtime_in(&module, scope == RTLD_NEXT ? scope : NULL);
 }
 
+static void forget_after_fork(void)
+{
+    common_cache = (struct cache){0};
+    pthread_mutex_init(&common_lock, NULL);
+}
+
 /* Also called on first use, because another library's constructor may run before this one. */
 __attribute__((constructor)) static void start(void)
 {
     if (has_started)
         return;
     initial_runtime = search(RTLD_NEXT);
+    pthread_atfork(NULL, NULL, forget_after_fork);
     has_started = true;
 }
 
-/* As the loader would choose for a call that it has not bound yet. */
+static bool is_in_region(const struct runtime *runtime)
+{
+    return runtime && runtime->omp_get_level && runtime->omp_get_level() > 0;
+}
+
+/* As the loader would choose for a call that it has not bound yet. A thread in a region of the only
+ * runtime does not ask it. */
 static const struct runtime *search_from(const struct module *caller)
 {
     struct module first;
     int count = module_runtimes(&first);
-    const struct runtime *runtime = count == 1 ? runtime_in(&first, NULL) : search(RTLD_NEXT);
-    void *handle = runtime || !caller ? NULL : dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD);
+    const struct runtime *runtime = count == 1 ? listed(runtimes, &first) : NULL;
+    if (is_in_region(runtime) || (runtime = search(RTLD_NEXT)))
+        return runtime;
+    void *handle = caller ? dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (handle) {
         runtime = search(handle);
         dlclose(handle);
@@ -143,45 +178,55 @@ static const struct runtime *runtime_of(const struct module *caller)
     return use == USE_BOUND ? runtime_in(&bound, NULL) : search_from(caller);
 }
 
-static bool is_in_region(const struct runtime *runtime)
-{
-    return runtime && runtime->omp_get_level && runtime->omp_get_level() > 0;
-}
-
-static const struct binding *cached(uintptr_t address)
+static const struct binding *recall(struct cache *cache, uintptr_t address)
 {
     unsigned long long latest = unloads;
-    if (cache.unloads != latest) {
-        memset(&cache, 0, sizeof cache);
-        cache.unloads = latest;
-    }
-    for (const struct binding *at = cache.bindings; at < cache.bindings + BINDINGS_KEPT; at++)
+    if (cache->unloads != latest)
+        *cache = (struct cache){.unloads = latest};
+    for (const struct binding *at = cache->bindings; at < cache->bindings + BINDINGS_KEPT; at++)
         if (address >= at->start && address < at->end)
             return at;
     return NULL;
 }
 
+static void remember(struct cache *cache, struct binding binding)
+{
+    cache->bindings[cache->count++ % BINDINGS_KEPT] = binding;
+}
+
+static struct binding learn(uintptr_t address)
+{
+    pthread_mutex_lock(&common_lock);
+    const struct binding *known = recall(&common_cache, address);
+    struct binding binding = known ? *known : (struct binding){0};
+    pthread_mutex_unlock(&common_lock);
+    struct module caller;
+    if (known || !module_at(address, &caller))
+        return binding;
+    int saved = errno;
+    binding = (struct binding){caller.start, caller.end, runtime_of(&caller)};
+    errno = saved;
+    pthread_mutex_lock(&common_lock);
+    remember(&common_cache, binding);
+    pthread_mutex_unlock(&common_lock);
+    return binding;
+}
+
 /* Another module may have taken the place of one that was unloaded. To ask takes a lock, so the
  * threads of a region rely on the answer from its start. */
-static const struct runtime *bound_runtime(uintptr_t address)
+static const struct runtime *bound_runtime(uintptr_t address, const struct runtime *likely)
 {
-    const struct binding *binding = cached(address);
-    if (binding && (!binding->runtime || is_in_region(binding->runtime)))
-        return binding->runtime;
+    const struct binding *known = recall(&own_cache, address);
+    if (known && is_in_region(known->runtime ? known->runtime : likely))
+        return known->runtime;
     unsigned long long latest = module_unloads();
     if (unloads != latest)
         unloads = latest;
-    if ((binding = cached(address)))
-        return binding->runtime;
-    struct module caller;
-    if (!module_at(address, &caller))
-        return NULL;
-    int saved = errno;
-    const struct runtime *runtime = runtime_of(&caller);
-    errno = saved;
-    cache.bindings[cache.count++ % BINDINGS_KEPT] =
-        (struct binding){caller.start, caller.end, runtime};
-    return runtime;
+    if ((known = recall(&own_cache, address)))
+        return known->runtime;
+    struct binding binding = learn(address);
+    remember(&own_cache, binding);
+    return binding.runtime;
 }
 
 __attribute__((noinline)) static const struct runtime *look_up(uintptr_t address,
@@ -189,14 +234,12 @@ __attribute__((noinline)) static const struct runtime *look_up(uintptr_t address
 {
     start();
     const struct runtime *runtime = initial_runtime;
-    if (runtime || (runtime = bound_runtime(address)) || (runtime = likely))
+    if (runtime || (runtime = bound_runtime(address, likely)) || (runtime = likely))
         return runtime;
     for (runtime = runtimes; runtime; runtime = runtime->next)
         if (is_in_region(runtime))
             return runtime;
-    memset(cache.bindings, 0, sizeof cache.bindings); /* one without a runtime may be stale */
-    runtime = bound_runtime(address);
-    return runtime ? runtime : search_from(NULL);
+    return search_from(NULL);
 }
 
 const struct runtime *runtime_for(uintptr_t address, const struct runtime *likely)

@@ -21,6 +21,7 @@ struct runtime {
     bool has_new_barriers;  /* entry points that the drop-in does not replace */
     bool displays_affinity; /* it prints as regions start */
     phaser_wait_policy_t wait_policy;
+    int64_t spin_ns; /* 0 for libphaser's own */
     const struct runtime *next;
 };
 

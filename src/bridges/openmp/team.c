@@ -2,18 +2,35 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
+
+enum { APART = 128 }; /* bytes that keep two words out of one cache line, or pair of lines */
+
+/* Thread 0's record of serial sections. Gap n is the one before fork n. A simulation repeats
+ * itself, so long gaps are expected at the distance between the last two. */
+struct history {
+    int64_t joined_ns;
+    uint64_t forks;
+    uint64_t last_long;
+    uint64_t period; /* 0 before the first long gap */
+};
 
 struct team {
-    phaser_t *forks;
+    phaser_t *forks[GAP_KINDS];
     phaser_t *barriers;
+    bool expects_gaps; /* not under a policy that the user chose */
+    enum gap next_gap; /* after the present region; written before its fork, if it differs */
+    char apart[APART];
+    struct history history;
     struct team_party parties[];
 };
 
 static bool add_party(struct team *team, int number, bool is_diagnosed)
 {
     struct team_party *party = &team->parties[number];
-    party->waits_at_join = is_diagnosed;
-    if (phaser_join(team->forks, PHASER_SIGNAL_WAIT, &party->forks) < 0 ||
+    *party = (struct team_party){.team = team, .waits_at_join = is_diagnosed};
+    if (phaser_join(team->forks[GAP_SHORT], PHASER_SIGNAL_WAIT, &party->forks[GAP_SHORT]) < 0 ||
+        phaser_join(team->forks[GAP_LONG], PHASER_SIGNAL_WAIT, &party->forks[GAP_LONG]) < 0 ||
         phaser_join(team->barriers, PHASER_SIGNAL_WAIT, &party->barriers) < 0)
         return false;
     if (!is_diagnosed)
@@ -23,15 +40,18 @@ static bool add_party(struct team *team, int number, bool is_diagnosed)
     return phaser_party_set_name(party->barriers, name) == 0;
 }
 
-struct team *team_create(int size, phaser_wait_policy_t policy, bool is_diagnosed)
+struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns, bool is_diagnosed)
 {
     struct team *team = calloc(1, sizeof *team + (size_t)size * sizeof *team->parties);
     if (!team)
         return NULL;
-    phaser_options_t forks = {.wait_policy = policy, .undiagnosed = true};
-    phaser_options_t barriers = {.wait_policy = policy, .name = "OpenMP team"};
-    bool is_whole = phaser_create(&team->forks, 0, &forks) == 0 &&
-                    phaser_create(&team->barriers, 0, &barriers) == 0;
+    team->expects_gaps = policy == PHASER_POLICY_ADAPTIVE;
+    phaser_options_t barriers = {.wait_policy = policy, .spin_ns = spin_ns, .name = "OpenMP team"};
+    phaser_options_t soon = {.wait_policy = policy, .spin_ns = spin_ns, .undiagnosed = true};
+    phaser_options_t later = {.wait_policy = PHASER_POLICY_PASSIVE, .undiagnosed = true};
+    bool is_whole = phaser_create(&team->barriers, 0, &barriers) == 0 &&
+                    phaser_create(&team->forks[GAP_SHORT], 0, &soon) == 0 &&
+                    phaser_create(&team->forks[GAP_LONG], 0, &later) == 0;
     for (int number = 0; is_whole && number < size; number++)
         is_whole = add_party(team, number, is_diagnosed);
     if (is_whole)
@@ -42,8 +62,9 @@ struct team *team_create(int size, phaser_wait_policy_t policy, bool is_diagnose
 
 void team_destroy(struct team *team)
 {
-    phaser_destroy(team->forks);
     phaser_destroy(team->barriers);
+    for (int gap = 0; gap < GAP_KINDS; gap++)
+        phaser_destroy(team->forks[gap]);
     free(team);
 }
 
@@ -55,18 +76,57 @@ struct team_party team_party(const struct team *team, int number)
 void team_terminate(struct team *team)
 {
     phaser_terminate(team->barriers);
-    phaser_terminate(team->forks);
+    for (int gap = 0; gap < GAP_KINDS; gap++)
+        phaser_terminate(team->forks[gap]);
 }
 
-/* It waits, so that a termination from inside the region cannot keep a worker out of it. */
-bool team_fork(const struct team_party *party)
+static int64_t now_ns(void)
 {
-    return phaser_next(party->forks) >= 0;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-bool team_await_fork(const struct team_party *party)
+/* The gap after the coming fork. The one before it has not been recorded, and may be long too. */
+static enum gap expected_gap(const struct history *history)
 {
-    if (phaser_next(party->forks) < 0)
+    uint64_t distance = history->forks + 1 - history->last_long;
+    return distance == history->period || distance == 2 * history->period ? GAP_LONG : GAP_SHORT;
+}
+
+static void record_gap(struct history *history)
+{
+    if (now_ns() - history->joined_ns > TEAM_LONG_WAIT_NS && history->forks > 0) {
+        history->period = history->forks - history->last_long;
+        history->last_long = history->forks;
+    }
+    history->forks++;
+}
+
+/* Thread 0 waits too, so that a termination from inside the region cannot keep a worker out. */
+static bool meet_at_fork(struct team_party *party)
+{
+    if (phaser_next(party->forks[party->gap]) < 0)
+        return false;
+    party->gap = party->team->next_gap;
+    return true;
+}
+
+/* The clock is read after the fork and during the join, when it holds nobody up. */
+bool team_fork(struct team_party *party)
+{
+    struct team *team = party->team;
+    enum gap gap = team->expects_gaps ? expected_gap(&team->history) : GAP_SHORT;
+    if (team->next_gap != gap)
+        team->next_gap = gap;
+    bool has_forked = meet_at_fork(party);
+    record_gap(&team->history);
+    return has_forked;
+}
+
+bool team_await_fork(struct team_party *party)
+{
+    if (!meet_at_fork(party))
         return false;
     /* Moves the handle past the last join, which is long complete. Where no join is outstanding,
      * the call is refused and does nothing. */
@@ -86,5 +146,7 @@ bool team_finish(const struct team_party *party)
 
 bool team_join(const struct team_party *party)
 {
-    return team_barrier(party);
+    int phase = phaser_signal(party->barriers);
+    party->team->history.joined_ns = now_ns();
+    return phase >= 0 && phaser_wait(party->barriers) >= 0;
 }
