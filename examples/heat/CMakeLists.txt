@@ -13,3 +13,7 @@ target_link_libraries(heat PRIVATE heat_field OpenMP::OpenMP_C)
 add_test(NAME example_heat COMMAND heat --size 23 --threads 5)
 add_test(NAME example_heat_one_row_each COMMAND heat --size 3 --threads 8 --image thin.bmp)
 set_tests_properties(example_heat example_heat_one_row_each PROPERTIES LABELS openmp)
+
+if(TARGET phaser_omp)
+  add_dependencies(heat phaser_omp) # scripts/demo preloads it
+endif()

@@ -1,5 +1,5 @@
-/* Solves one heat problem on a phaser, a pthread barrier and an OpenMP barrier, checks each against
- * a serial run, and compares their times. */
+/* Solves one heat problem on a phaser, a pthread barrier and OpenMP, checks each against a serial
+ * run, and compares their times. */
 #include "solvers.h"
 
 #include <support.h>
@@ -18,26 +18,31 @@ enum { LARGEST_SIZE = 16384 };
 struct settings {
     int size, threads, most_steps;
     const char *image;
+    bool only_openmp;
 };
 
 static _Noreturn void usage(int status)
 {
-    (void)fputs("usage: heat [--size N] [--threads N] [--steps N] [--image FILE]\n"
+    (void)fputs("usage: heat [--size N] [--threads N] [--steps N] [--image FILE] [--openmp]\n"
                 "  --size     cells along each side of the plate (96)\n"
                 "  --threads  at most one for each row (one for each CPU)\n"
                 "  --steps    stop here if it has not converged (20000)\n"
-                "  --image    where to draw the result, as a BMP (heat.bmp)\n",
+                "  --image    where to draw the result, as a BMP (heat.bmp)\n"
+                "  --openmp   run only the OpenMP solvers, and draw nothing\n",
                 status == EXIT_SUCCESS ? stdout : stderr);
     exit(status);
 }
 
 static struct settings read_settings(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"size", required_argument, NULL, 's'},  {"threads", required_argument, NULL, 't'},
-        {"steps", required_argument, NULL, 'n'}, {"image", required_argument, NULL, 'o'},
-        {"help", no_argument, NULL, 'h'},        {0}};
-    struct settings settings = {96, available_cpus(), 20000, "heat.bmp"};
+    static const struct option options[] = {{"size", required_argument, NULL, 's'},
+                                            {"threads", required_argument, NULL, 't'},
+                                            {"steps", required_argument, NULL, 'n'},
+                                            {"image", required_argument, NULL, 'o'},
+                                            {"openmp", no_argument, NULL, 'm'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
+    struct settings settings = {96, available_cpus(), 20000, "heat.bmp", false};
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         if (option == 's')
             settings.size = parse_count("--size", optarg, 1, LARGEST_SIZE);
@@ -47,6 +52,8 @@ static struct settings read_settings(int argc, char **argv)
             settings.most_steps = parse_count("--steps", optarg, 1, INT_MAX);
         else if (option == 'o')
             settings.image = optarg;
+        else if (option == 'm')
+            settings.only_openmp = true;
         else
             usage(option == 'h' ? EXIT_SUCCESS : EXIT_FAILURE);
     }
@@ -84,6 +91,16 @@ static bool agrees(const struct run *serial, struct run run)
     return same;
 }
 
+static bool draw(const struct run *run, const char *path)
+{
+    if (!field_write_image(&run->field, run->steps, path)) {
+        (void)fprintf(stderr, "heat: cannot write %s: %s\n", path, strerror(errno));
+        return false;
+    }
+    printf("Wrote %s\n", path);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     struct settings settings = read_settings(argc, argv);
@@ -94,17 +111,16 @@ int main(int argc, char **argv)
     printf("   %s after %d steps\n", serial.steps < settings.most_steps ? "converged" : "stopped",
            serial.steps);
 
-    bool good = agrees(&serial, timed("libphaser", solve_with_phaser, settings));
-    good &= agrees(&serial, timed("pthread barrier", solve_with_pthread, settings));
+    bool good = true;
+    if (!settings.only_openmp) {
+        good &= agrees(&serial, timed("libphaser", solve_with_phaser, settings));
+        good &= agrees(&serial, timed("pthread barrier", solve_with_pthread, settings));
+    }
     /* Last, because its idle threads go on spinning. */
     good &= agrees(&serial, timed("OpenMP barrier", solve_with_openmp, settings));
-
-    if (field_write_image(&serial.field, serial.steps, settings.image)) {
-        printf("Wrote %s\n", settings.image);
-    } else {
-        (void)fprintf(stderr, "heat: cannot write %s: %s\n", settings.image, strerror(errno));
-        good = false;
-    }
+    good &= agrees(&serial, timed("OpenMP regions", solve_with_openmp_regions, settings));
+    if (!settings.only_openmp)
+        good &= draw(&serial, settings.image);
     field_destroy(&serial.field);
     return good ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -24,11 +24,16 @@ bool is_last_step(const struct run *run, int step)
     return step + 1 == run->most_steps || (step > 0 && previous_change(run, step) < run->tolerance);
 }
 
+static void step_band(struct run *run, int index, int step)
+{
+    run->changes[index].of_step[step % CHANGES_KEPT] =
+        field_step(&run->field, step, band_start(run, index), band_start(run, index + 1));
+}
+
 static void solve_band(struct run *run, int index, void (*meet)(void))
 {
     for (int step = 0;; step++) {
-        run->changes[index].of_step[step % CHANGES_KEPT] =
-            field_step(&run->field, step, band_start(run, index), band_start(run, index + 1));
+        step_band(run, index, step);
         meet();
         if (is_last_step(run, step)) {
             if (index == 0)
@@ -78,4 +83,16 @@ void solve_with_openmp(struct run *run)
         run->threads = omp_get_num_threads(); /* the runtime may grant fewer */
         solve_band(run, omp_get_thread_num(), meet_at_openmp_barrier);
     }
+}
+
+/* As most OpenMP codes are written: a fork and a join in every step. */
+void solve_with_openmp_regions(struct run *run)
+{
+    int step = 0;
+    do {
+#pragma omp parallel for num_threads(run->threads)
+        for (int index = 0; index < run->threads; index++)
+            step_band(run, index, step);
+    } while (!is_last_step(run, step++));
+    run->steps = step;
 }

@@ -36,5 +36,6 @@ void solve_serially(struct run *run);
 void solve_with_phaser(struct run *run);
 void solve_with_pthread(struct run *run);
 void solve_with_openmp(struct run *run);
+void solve_with_openmp_regions(struct run *run);
 
 #endif

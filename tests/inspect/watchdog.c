@@ -43,6 +43,21 @@ START_TEST(nothing_is_printed_before_the_time_or_when_it_is_off)
 }
 END_TEST
 
+static void wait_undiagnosed(void)
+{
+    phaser_t *p;
+    ck_assert_int_eq(phaser_create(&p, 1, &(phaser_options_t){.undiagnosed = true}), 0);
+    ck_assert_int_eq(phaser_await_for(p, 0, 10 * MILLISECOND, NULL), PHASER_TIMED_OUT);
+    phaser_destroy(p);
+}
+
+START_TEST(an_undiagnosed_phaser_is_neither_watched_nor_counted)
+{
+    ck_assert_str_eq(run_scenario("PHASER_WATCHDOG", "1ms", wait_undiagnosed), "");
+    ck_assert_str_eq(run_scenario("PHASER_STATS", "1", wait_undiagnosed), "");
+}
+END_TEST
+
 START_TEST(a_bad_time_gets_one_complaint)
 {
     const char *output = run_scenario("PHASER_WATCHDOG", "soon", wait_briefly);
@@ -183,6 +198,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, each_stalled_phase_is_reported_once);
     tcase_add_test(tests, nothing_is_printed_before_the_time_or_when_it_is_off);
+    tcase_add_test(tests, an_undiagnosed_phaser_is_neither_watched_nor_counted);
     tcase_add_test(tests, a_bad_time_gets_one_complaint);
     tcase_add_test(tests, short_waits_for_one_phase_add_up);
     tcase_add_test(tests, threads_that_exited_are_named_unless_they_deregistered);
