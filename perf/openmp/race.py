@@ -147,8 +147,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         pathlib.Path(folder, "libgomp.so.1").symlink_to(libomp.resolve())
         dropin = (build / "lib/libphaser_omp.so").resolve(strict=True)
-        runtimes = {"libgomp": {}, "drop-in": {"LD_PRELOAD": str(dropin)},
-                    "libomp": {"LD_LIBRARY_PATH": folder}}
+        runtimes: dict[str, Environment] = {
+            "libgomp": {}, "drop-in": {"LD_PRELOAD": str(dropin)},
+            "libomp": {"LD_LIBRARY_PATH": folder}}
         if args.only != "programs":
             race_constructs(race, runtimes)
         if args.only != "constructs":

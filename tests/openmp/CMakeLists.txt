@@ -45,6 +45,8 @@ foreach(program constructs state process diagnosis)
   add_executable(openmp_${program} ${program}.c)
   guest(openmp_${program} openmp_scenario OpenMP::OpenMP_C Threads::Threads)
 endforeach()
+# Clang warns of conversions in the code that it makes for a taskloop.
+target_compile_options(openmp_constructs PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-sign-conversion>)
 add_executable(openmp_objects objects.cpp)
 guest(openmp_objects OpenMP::OpenMP_CXX)
 add_library(openmp_plugin MODULE plugin.c)

@@ -181,8 +181,8 @@ static void tasks(void)
         {
 #pragma omp single
 #pragma omp taskloop nogroup
-            for (int item = 0; item < ITEMS; item++)
-                visit(item);
+            for (size_t item = 0; item < ITEMS; item++)
+                visit((int)item);
             require_visits(round);
         }
     }

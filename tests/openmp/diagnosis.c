@@ -36,7 +36,8 @@ static int divert_errors(void)
 /* Under the drop-in, one thread stays in the region until the watchdog has named it. */
 static void stuck(int thread, const char *name)
 {
-    bool is_watched = strstr(getenv("LD_PRELOAD"), "phaser");
+    const char *preload = getenv("LD_PRELOAD");
+    bool is_watched = preload && strstr(preload, "phaser");
     FILE *errors = fdopen(divert_errors(), "r");
 #pragma omp parallel
     if (is_watched && omp_get_thread_num() == thread)

@@ -6,11 +6,9 @@
 
 char **arguments;
 
-void require(bool holds, const char *text, int line)
+void fail(const char *condition, int line)
 {
-    if (holds)
-        return;
-    (void)fprintf(stderr, "line %d: %s does not hold\n", line, text);
+    (void)fprintf(stderr, "line %d: %s does not hold\n", line, condition);
     abort();
 }
 

@@ -17,8 +17,8 @@ extern const struct scenario scenarios[];
 extern char **arguments;
 
 /* Ends the program unless the condition holds. */
-#define REQUIRE(condition) require(condition, #condition, __LINE__)
-void require(bool holds, const char *text, int line);
+#define REQUIRE(condition) ((condition) ? (void)0 : fail(#condition, __LINE__))
+_Noreturn void fail(const char *condition, int line);
 
 /* The threads of this process. */
 int thread_count(void);
