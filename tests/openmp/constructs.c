@@ -153,6 +153,8 @@ static void ordered(void)
 /* It returns only if another thread, from a barrier or from the region's end, runs the task. */
 static void wait_for_own_task(void)
 {
+    for (int turn = 0; turn < 1000; turn++)
+        sched_yield(); /* so that the others are likely to be waiting already */
     atomic_bool is_done = false;
 #pragma omp task shared(is_done)
     is_done = true;
@@ -204,6 +206,22 @@ static void task_reductions(void)
     printf("%d\n", sum);
 }
 
+/* Each inner team meets its own number of barriers, and its tasks are not the outer team's. */
+static int inner_team(void)
+{
+    int sum = 0;
+#pragma omp parallel num_threads(2) reduction(+ : sum)
+    {
+        for (int i = 0; i < omp_get_ancestor_thread_num(1); i++) {
+#pragma omp barrier
+        }
+        sum += 100 * omp_get_level() + 10 * omp_get_team_size(1) + omp_get_num_threads();
+#pragma omp task
+        sched_yield();
+    }
+    return sum;
+}
+
 static void nesting(void)
 {
     for (int levels = 1; levels <= 2; levels++) {
@@ -212,18 +230,11 @@ static void nesting(void)
         int sum = 0;
 #pragma omp parallel reduction(+ : sum)
         {
-#pragma omp parallel num_threads(2) reduction(+ : sum)
-            {for (int i = 0; i < omp_get_ancestor_thread_num(1); i++){
+            sum += inner_team();
 #pragma omp barrier
-            }
-#pragma omp task
-             sched_yield();
-        sum += 100 * omp_get_level() + 10 * omp_get_team_size(1) + omp_get_num_threads();
+        }
+        printf("%d\n", sum);
     }
-#pragma omp barrier
-}
-printf("%d\n", sum);
-}
 }
 
 static void cancellation(void)
@@ -295,6 +306,12 @@ static void out_of_step(void)
 
 void GOMP_parallel_start(void (*body)(void *), void *data, unsigned threads);
 void GOMP_parallel_end(void);
+typedef void start_loop(void (*body)(void *), void *data, unsigned threads, long start, long end,
+                        long step, long chunk);
+start_loop GOMP_parallel_loop_static_start, GOMP_parallel_loop_dynamic_start,
+    GOMP_parallel_loop_guided_start;
+bool GOMP_loop_runtime_next(long *start, long *end);
+void GOMP_loop_end_nowait(void);
 
 static _Thread_local int number;
 
@@ -305,6 +322,15 @@ static void check_number(void *unused)
     REQUIRE(number == omp_get_thread_num() + 1);
 }
 
+static void run_loop(void *unused)
+{
+    check_number(unused);
+    for (long item, end; GOMP_loop_runtime_next(&item, &end);)
+        for (; item < end; item++)
+            visit((int)item);
+    GOMP_loop_end_nowait();
+}
+
 static void old_interface(void)
 {
 #pragma omp parallel
@@ -312,6 +338,15 @@ static void old_interface(void)
     GOMP_parallel_start(check_number, NULL, 0);
     check_number(NULL);
     GOMP_parallel_end();
+    start_loop *const starts[] = {GOMP_parallel_loop_static_start, GOMP_parallel_loop_dynamic_start,
+                                  GOMP_parallel_loop_guided_start};
+    for (int i = 0; i < 3; i++) {
+        plain_regions();
+        starts[i](run_loop, NULL, 0, 0, ITEMS, 1, 2);
+        run_loop(NULL);
+        GOMP_parallel_end();
+        require_visits(i + 1);
+    }
     plain_regions();
 #pragma omp parallel
     check_number(NULL);

@@ -77,7 +77,7 @@ static void serial_section(void)
 static void gaps(void)
 {
     int entered = 0;
-    for (int period = 1; period <= 3; period++) {
+    for (int period = 3; period >= 1; period--) {
         for (int round = 1; round <= 5 * period; round++) {
 #pragma omp parallel reduction(+ : entered)
             entered++;
@@ -85,9 +85,7 @@ static void gaps(void)
                 usleep(GAP_US);
         }
     }
-#pragma omp parallel shared(entered)
-#pragma omp single
-#pragma omp task
+#pragma omp parallel num_threads(2) reduction(+ : entered) /* ends a team that is asleep */
     entered++;
     printf("%d entered\n", entered);
 }
