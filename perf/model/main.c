@@ -1,55 +1,87 @@
-/* Prints the model's tables. An optional argument is the largest number of CPUs. */
-#include "model.h"
+/* Runs the chosen experiments, and prints them as CSV or as a Markdown table for each scenario. */
+#include "options.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FEWEST_CPUS = 4, LARGEST_FAN_IN = 32 };
+enum { NAME_WIDTH = 14, PATH_WIDTH = 6, TOTAL_WIDTH = 7 };
 
-struct experiment experiment;
+static struct experiment cells[SCENARIOS * CONTENDERS * MOST_PARTIES];
 
-void model_add_result(double path, double total)
+static int cell_width(const struct options *options)
 {
-    experiment.path += path / experiment.cpus;
-    experiment.total += total / experiment.cpus;
+    return PATH_WIDTH + (options->totals ? TOTAL_WIDTH : 0);
 }
 
-static void print_cell(int cpus, int fan_in, bool reduce)
+static void print_table_head(const struct options *options, const struct scenario *scenario)
 {
-    char cell[32];
-    experiment = (struct experiment){.cpus = cpus, .fan_in = fan_in, .reduce = reduce};
-    model_run();
-    snprintf(cell, sizeof cell, "%.0f (%.0f)", experiment.path, experiment.total);
-    printf(" %11s |", cell);
+    static const char rule[] = "--------------------";
+    printf("`%s`: %s.\n\n| %-*s |", scenario->name, scenario->summary, NAME_WIDTH, "CPUs");
+    for (int i = 0; i < options->cpus.count; i++)
+        printf(" %*d |", cell_width(options), options->cpus.items[i]);
+    printf("\n|%.*s|", NAME_WIDTH + 2, rule);
+    for (int i = 0; i < options->cpus.count; i++)
+        printf("%.*s:|", cell_width(options) + 1, rule);
+    printf("\n");
 }
 
-static void print_table(const char *title, int most_cpus, bool reduce)
+static void print_cell(const struct options *options, struct cost cost)
 {
-    printf("%s: transfers on a phase's critical path (and in all)\n\n| CPUs |        flat |",
-           title);
-    for (int fan_in = 2; fan_in <= LARGEST_FAN_IN; fan_in *= 2)
-        printf("   fan-in %2d |", fan_in);
-    printf("\n|-----:|");
-    for (int fan_in = 1; fan_in <= LARGEST_FAN_IN; fan_in *= 2)
-        printf("------------:|");
-    for (int cpus = FEWEST_CPUS; cpus <= most_cpus; cpus *= 2) {
-        printf("\n| %4d |", cpus);
-        print_cell(cpus, cpus, reduce);
-        for (int fan_in = 2; fan_in <= LARGEST_FAN_IN; fan_in *= 2)
-            print_cell(cpus, fan_in, reduce);
+    char total[32];
+    snprintf(total, sizeof total, "(%.0f)", cost.total);
+    printf(" %*.1f", PATH_WIDTH, cost.path);
+    if (options->totals)
+        printf("%*s", TOTAL_WIDTH, total);
+    printf(" |");
+}
+
+static void print_tables(const struct options *options, const struct cost *costs, int count)
+{
+    int columns = options->cpus.count;
+    for (int i = 0; i < count; i++) {
+        if (i % (columns * options->contenders.count) == 0) {
+            printf("%s", i > 0 ? "\n" : "");
+            print_table_head(options, cells[i].scenario);
+        }
+        if (i % columns == 0)
+            printf("| %-*s |", NAME_WIDTH, cells[i].contender->name);
+        print_cell(options, costs[i]);
+        if ((i + 1) % columns == 0)
+            printf("\n");
     }
-    printf("\n\n");
+}
+
+static void print_csv(const struct options *options, const struct cost *costs, int count)
+{
+    printf("scenario,contender,cpus,path%s\n", options->totals ? ",total" : "");
+    for (int i = 0; i < count; i++) {
+        printf("%s,%s,%d,%.2f", cells[i].scenario->name, cells[i].contender->name, cells[i].cpus,
+               costs[i].path);
+        if (options->totals)
+            printf(",%.2f", costs[i].total);
+        printf("\n");
+    }
+}
+
+static int list_cells(const struct options *options)
+{
+    int count = 0;
+    for (int table = 0; table < options->scenarios.count; table++)
+        for (int row = 0; row < options->contenders.count; row++)
+            for (int column = 0; column < options->cpus.count; column++)
+                cells[count++] =
+                    (struct experiment){.scenario = &scenarios[options->scenarios.items[table]],
+                                        .contender = contenders[options->contenders.items[row]],
+                                        .cpus = options->cpus.items[column],
+                                        .warm_up_phases = options->warm_up_phases};
+    return count;
 }
 
 int main(int argc, char **argv)
 {
-    char *end = NULL;
-    long most_cpus = argc > 1 ? strtol(argv[1], &end, 10) : MOST_CPUS;
-    if (argc > 2 || (end && *end) || most_cpus < FEWEST_CPUS || most_cpus > MOST_CPUS) {
-        fprintf(stderr, "usage: %s [most CPUs, from %d to %d]\n", argv[0], FEWEST_CPUS, MOST_CPUS);
-        return EXIT_FAILURE;
-    }
-    print_table("phaser_next", (int)most_cpus, false);
-    print_table("phaser_allreduce of one double", (int)most_cpus, true);
+    struct options options = options_parse(argc, argv);
+    int count = list_cells(&options);
+    const struct cost *costs = batch_run(cells, count);
+    (options.csv ? print_csv : print_tables)(&options, costs, count);
     return EXIT_SUCCESS;
 }
