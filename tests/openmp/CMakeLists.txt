@@ -82,6 +82,9 @@ compare(cancellation_off constructs ARGS cancellation REPORT ${all})
 compare(target constructs REPORT ${some} "target or teams")
 compare(out_of_step constructs REPORT ${some})
 compare(old_interface constructs REPORT ${some} "only libgomp can run")
+foreach(scenario barriers loops tasks) # with the hidden tiers of a large machine
+  compare(${scenario}_tiered constructs ARGS ${scenario} ENV PHASER_TIERS=always REPORT ${some})
+endforeach()
 
 compare(threadprivate state REPORT ${some} "used tasks")
 compare(controls state REPORT ${some})
