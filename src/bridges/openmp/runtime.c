@@ -1,0 +1,249 @@
+/* No lock is held around a call to the loader, since a region may run in a constructor. Threads
+ * that race to learn one thing each work it out, and one of them publishes it. */
+#include "runtime.h"
+
+#include "team.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { BINDINGS_KEPT = 8 }; /* modules whose calls one thread alternates between */
+
+static _Atomic(const struct runtime *) runtimes;
+
+/* The runtime that the program started with. It comes first in the search order of every module. */
+static _Atomic(const struct runtime *) initial_runtime;
+static atomic_bool has_started;
+
+/* module_unloads(), when it was last read outside a region. */
+static _Atomic unsigned long long unloads;
+
+/* What is known of some modules, while `unloads` stays the same. */
+struct cache {
+    unsigned long long unloads;
+    unsigned count;
+    struct binding {
+        uintptr_t start, end;
+        const struct runtime *runtime; /* NULL if the module makes no OpenMP calls */
+    } bindings[BINDINGS_KEPT];
+};
+
+static _Thread_local struct cache own_cache;
+
+/* Tells a region's workers what its first thread found, so that they need not ask the loader. */
+static struct cache common_cache;
+static pthread_mutex_t common_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool setting_starts_with(const char *name, const char *word)
+{
+    const char *value = getenv(name);
+    return value && strncasecmp(value + strspn(value, " \t"), word, strlen(word)) == 0;
+}
+
+static bool is_set(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value;
+}
+
+/* libphaser's own settings come first. Like libgomp, the default spins through longer waits than
+ * libphaser would. */
+static void read_wait_settings(struct runtime *runtime)
+{
+    if (is_set("PHASER_WAIT_POLICY")) {
+        runtime->wait_policy = PHASER_POLICY_DEFAULT;
+    } else if (setting_starts_with("OMP_WAIT_POLICY", "passive")) {
+        runtime->wait_policy = PHASER_POLICY_PASSIVE;
+    } else if (setting_starts_with("OMP_WAIT_POLICY", "active")) {
+        runtime->wait_policy = PHASER_POLICY_ACTIVE;
+    } else {
+        runtime->wait_policy = PHASER_POLICY_ADAPTIVE;
+        runtime->spin_ns = is_set("PHASER_SPIN") ? 0 : TEAM_LONG_WAIT_NS;
+    }
+}
+
+static void find(struct runtime *runtime, void *scope, void *function, const char *name)
+{
+    void *address = dlsym(scope, name);
+    memcpy(function, &address, sizeof address); /* ISO C has no such cast */
+    if (address && !module_holds(&runtime->module, (uintptr_t)address))
+        runtime->is_libgomp = false;
+}
+
+static void fill(struct runtime *runtime, void *scope)
+{
+    void *own = dlopen(runtime->module.path, RTLD_LAZY | RTLD_NOLOAD); /* never closed */
+    runtime->is_libgomp =
+        own && module_is_runtime(&runtime->module) && !dlsym(own, "__kmpc_fork_call");
+    scope = scope ? scope : own;
+#define FIND(result, name, parameters) find(runtime, scope, &runtime->name, #name);
+    REPLACED_FUNCTIONS(FIND)
+    CALLED_FUNCTIONS(FIND)
+    runtime->has_new_barriers = dlsym(scope, "GOMP_barrier_ext");
+    runtime->displays_affinity = setting_starts_with("OMP_DISPLAY_AFFINITY", "true");
+    read_wait_settings(runtime);
+    dlerror(); /* the program must not find our failed look-ups there */
+}
+
+static const struct runtime *listed(const struct runtime *list, const struct module *module)
+{
+    while (list && list->module.start != module->start)
+        list = list->next;
+    return list;
+}
+
+/* Takes its functions from `scope`, or if that is NULL from the module itself. */
+static const struct runtime *runtime_in(const struct module *module, void *scope)
+{
+    const struct runtime *head = runtimes;
+    const struct runtime *known = listed(head, module);
+    if (known)
+        return known;
+    struct runtime *runtime = calloc(1, sizeof *runtime);
+    if (!runtime)
+        return NULL;
+    runtime->module = *module;
+    fill(runtime, scope);
+    do {
+        runtime->next = head;
+        if (atomic_compare_exchange_strong(&runtimes, &head, runtime))
+            return runtime;
+    } while (!(known = listed(head, module)));
+    free(runtime);
+    return known;
+}
+
+/* The runtime that a look-up in `scope` finds. */
+static const struct runtime *search(void *scope)
+{
+    struct module module;
+    uintptr_t address = (uintptr_t)dlsym(scope, "GOMP_barrier");
+    dlerror();
+    if (!address || !module_at(address, &module) || module_holds(&module, (uintptr_t)search))
+        return NULL;
+    return runtime_in(&module, scope == RTLD_NEXT ? scope : NULL);
+}
+
+static void forget_after_fork(void)
+{
+    common_cache = (struct cache){0};
+    pthread_mutex_init(&common_lock, NULL);
+}
+
+/* Also called on first use, because another library's constructor may run before this one. */
+__attribute__((constructor)) static void start(void)
+{
+    if (has_started)
+        return;
+    initial_runtime = search(RTLD_NEXT);
+    pthread_atfork(NULL, NULL, forget_after_fork);
+    has_started = true;
+}
+
+static bool is_in_region(const struct runtime *runtime)
+{
+    return runtime && runtime->omp_get_level && runtime->omp_get_level() > 0;
+}
+
+/* As the loader would choose for a call that it has not bound yet. A thread in a region of the only
+ * runtime does not ask it. */
+static const struct runtime *search_from(const struct module *caller)
+{
+    struct module first;
+    int count = module_runtimes(&first);
+    const struct runtime *runtime = count == 1 ? listed(runtimes, &first) : NULL;
+    if (is_in_region(runtime) || (runtime = search(RTLD_NEXT)))
+        return runtime;
+    void *handle = caller ? dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (handle) {
+        runtime = search(handle);
+        dlclose(handle);
+    }
+    return runtime || count == 0 ? runtime : runtime_in(&first, NULL);
+}
+
+static const struct runtime *runtime_of(const struct module *caller)
+{
+    if (module_is_runtime(caller)) /* a tail call from a region's body */
+        return runtime_in(caller, NULL);
+    struct module bound;
+    enum openmp_use use = module_openmp_use(caller, &bound);
+    if (use == USE_NONE)
+        return NULL;
+    return use == USE_BOUND ? runtime_in(&bound, NULL) : search_from(caller);
+}
+
+static const struct binding *recall(struct cache *cache, uintptr_t address)
+{
+    unsigned long long latest = unloads;
+    if (cache->unloads != latest)
+        *cache = (struct cache){.unloads = latest};
+    for (const struct binding *at = cache->bindings; at < cache->bindings + BINDINGS_KEPT; at++)
+        if (address >= at->start && address < at->end)
+            return at;
+    return NULL;
+}
+
+static void remember(struct cache *cache, struct binding binding)
+{
+    cache->bindings[cache->count++ % BINDINGS_KEPT] = binding;
+}
+
+static struct binding learn(uintptr_t address)
+{
+    pthread_mutex_lock(&common_lock);
+    const struct binding *known = recall(&common_cache, address);
+    struct binding binding = known ? *known : (struct binding){0};
+    pthread_mutex_unlock(&common_lock);
+    struct module caller;
+    if (known || !module_at(address, &caller))
+        return binding;
+    int saved = errno;
+    binding = (struct binding){caller.start, caller.end, runtime_of(&caller)};
+    errno = saved;
+    pthread_mutex_lock(&common_lock);
+    remember(&common_cache, binding);
+    pthread_mutex_unlock(&common_lock);
+    return binding;
+}
+
+/* Another module may have taken the place of one that was unloaded. To ask takes a lock, so the
+ * threads of a region rely on the answer from its start. */
+static const struct runtime *bound_runtime(uintptr_t address, const struct runtime *likely)
+{
+    const struct binding *known = recall(&own_cache, address);
+    if (known && is_in_region(known->runtime ? known->runtime : likely))
+        return known->runtime;
+    unsigned long long latest = module_unloads();
+    if (unloads != latest)
+        unloads = latest;
+    if ((known = recall(&own_cache, address)))
+        return known->runtime;
+    struct binding binding = learn(address);
+    remember(&own_cache, binding);
+    return binding.runtime;
+}
+
+__attribute__((noinline)) static const struct runtime *look_up(uintptr_t address,
+                                                               const struct runtime *likely)
+{
+    start();
+    const struct runtime *runtime = initial_runtime;
+    if (runtime || (runtime = bound_runtime(address, likely)) || (runtime = likely))
+        return runtime;
+    for (runtime = runtimes; runtime; runtime = runtime->next)
+        if (is_in_region(runtime))
+            return runtime;
+    return search_from(NULL);
+}
+
+const struct runtime *runtime_for(uintptr_t address, const struct runtime *likely)
+{
+    const struct runtime *runtime = initial_runtime;
+    return runtime ? runtime : look_up(address, likely);
+}
