@@ -86,7 +86,7 @@ PHASER_API int phaser_contribute_with(phaser_party_t *party, const void *in, voi
 /**
  * phaser_allreduce_large, phaser_contribute_large - reduce more elements than an int can count
  *
- * The same as phaser_allreduce() and phaser_contribute(), with a @count of up to 2^46.
+ * The same as phaser_allreduce() and phaser_contribute(), with a @count below 2^39.
  * The parties of one phase may use either form.
  *
  * Return: as those calls.

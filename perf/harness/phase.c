@@ -246,11 +246,13 @@ struct bench_worker *bench_enter(int thread)
     return &w->public;
 }
 
-/* The two ends of the array change in each round, so a stale result shows. */
+/* Every element is written in each round, as a program would. A stale result then shows. */
 void bench_contribute(struct bench_worker *worker)
 {
     worker->round++;
-    worker->in[0] = worker->in[bench_job.size - 1] = worker->round + worker->id;
+    double value = worker->round + worker->id;
+    for (int i = 0; i < bench_job.size; i++)
+        worker->in[i] = value;
 }
 
 void bench_check_sum(const struct bench_worker *worker)

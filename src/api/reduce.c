@@ -7,9 +7,6 @@
 
 #include <limits.h>
 
-/* More than memory holds, and their bytes cannot overflow. */
-#define MOST_ELEMENTS (UINT64_C(1) << 46)
-
 struct offer {
     const void *in;
     void *out;
@@ -19,9 +16,8 @@ struct offer {
 
 ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool then_wait)
 {
-    uint64_t count = (uint64_t)offer.descriptor.count;
-    if (!party || party->mode != PHASER_SIGNAL_WAIT || count > MOST_ELEMENTS ||
-        (count > 0 && (!offer.in || (then_wait && !offer.out))))
+    if (!party || party->mode != PHASER_SIGNAL_WAIT ||
+        (descriptor_count(offer.descriptor) > 0 && (!offer.in || (then_wait && !offer.out))))
         return PHASER_INVALID;
     if (offer.reducer && party->phaser->attachment)
         return PHASER_UNSUPPORTED;
@@ -51,18 +47,19 @@ ALWAYS_INLINE int contribute_built_in(phaser_party_t *party, const void *in, voi
                                       int64_t count, phaser_type_t type, phaser_op_t op,
                                       bool then_wait)
 {
-    if (!kernel_for(type, op, 0))
+    if (!kernel_for(type, op, 0) || (uint64_t)count > MOST_ELEMENTS)
         return PHASER_INVALID;
-    struct descriptor descriptor = {count, type_size(type), (uint16_t)type, (uint16_t)op};
+    struct descriptor descriptor = descriptor_of(count, type_size(type), type, op);
     return contribute(party, (struct offer){in, out, descriptor, NULL}, then_wait);
 }
 
 static int contribute_with(phaser_party_t *party, const void *in, void *out, int count,
                            const phaser_reducer_t *reducer, bool then_wait)
 {
-    if (!reducer || !reducer->combine || reducer->size == 0 || reducer->size > UINT16_MAX)
+    if (!reducer || !reducer->combine || reducer->size == 0 || reducer->size > UINT16_MAX ||
+        count < 0)
         return PHASER_INVALID;
-    struct descriptor descriptor = {.count = count, .size = (uint32_t)reducer->size, .op = OP_USER};
+    struct descriptor descriptor = descriptor_of(count, reducer->size, 0, OP_USER);
     return contribute(party, (struct offer){in, out, descriptor, reducer}, then_wait);
 }
 
@@ -127,7 +124,7 @@ static struct descriptor result_of(const phaser_t *p)
 
 static int count_as_int(struct descriptor total)
 {
-    return total.count < INT_MAX ? (int)total.count : INT_MAX;
+    return descriptor_count(total) < INT_MAX ? (int)descriptor_count(total) : INT_MAX;
 }
 
 int phaser_reduction(const phaser_t *p, const void **data)
@@ -135,9 +132,9 @@ int phaser_reduction(const phaser_t *p, const void **data)
     if (!p || !data || !is_in_on_advance(p))
         return PHASER_INVALID;
     struct descriptor total = result_of(p);
-    if (!descriptor_is_none(total) && total.count >= 0)
+    if (!descriptor_is_none(total) && descriptor_count(total) >= 0)
         *data = combine_result(p->root);
-    return total.count > 0 && !*data ? PHASER_NO_MEMORY : count_as_int(total);
+    return descriptor_count(total) > 0 && !*data ? PHASER_NO_MEMORY : count_as_int(total);
 }
 
 int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info)
@@ -153,14 +150,14 @@ int phaser_reduction_info(const phaser_t *p, phaser_reduction_info_t *info)
         turnout.contributors = 0; /* terms keep the count of their last result */
     uint32_t signal_waiters = table ? sys_load(&table->signal_waiters, RELAXED) : 0;
     *info = (phaser_reduction_info_t){
-        .count = total.count < 0 ? 0 : (size_t)total.count,
+        .count = descriptor_count(total) < 0 ? 0 : (size_t)descriptor_count(total),
         .contributors = (int)turnout.contributors,
         .abstainers = (int)turnout.abstainers,
         .signallers = (int)(signal_waiters - turnout.contributors - turnout.abstainers),
-        .size = total.count < 0 ? 0 : (int)total.size,
-        .type = (phaser_type_t)total.type,
-        .op = (phaser_op_t)(total.op == OP_USER ? 0 : total.op),
-        .by_reducer = total.op == OP_USER,
+        .size = descriptor_count(total) < 0 ? 0 : (int)descriptor_size(total),
+        .type = (phaser_type_t)descriptor_type(total),
+        .op = (phaser_op_t)(descriptor_op(total) == OP_USER ? 0 : descriptor_op(total)),
+        .by_reducer = descriptor_op(total) == OP_USER,
     };
     return count_as_int(total);
 }

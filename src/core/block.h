@@ -18,7 +18,7 @@
 #define STATE_UNUSED (STATE_FLAG | UINT16_MAX)
 
 /* The rest of the state's line, and then the result's descriptor, which seldom changes. */
-enum { INLINE_RESULT_SIZE = CACHE_LINE - 2 * sizeof(state_t) + 2 * sizeof(uint64_t) };
+enum { INLINE_RESULT_SIZE = CACHE_LINE - 2 * sizeof(state_t) + sizeof(uint64_t) };
 
 /* What a phase needs besides the one CAS. Each is set before the arrival that it concerns. */
 enum {

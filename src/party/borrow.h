@@ -17,8 +17,9 @@ enum { LEAST_BORROWED_BYTES = 512 };
 static inline bool borrow_is_possible(const struct waiter *waiter, const phaser_t *p,
                                       struct descriptor descriptor, const void *array)
 {
-    return descriptor_bytes(descriptor) >= LEAST_BORROWED_BYTES && descriptor.op != OP_USER &&
-           ((uintptr_t)array & (descriptor.size - 1)) == 0 && !p->attachment &&
+    return descriptor_bytes(descriptor) >= LEAST_BORROWED_BYTES &&
+           descriptor_op(descriptor) != OP_USER &&
+           ((uintptr_t)array & (descriptor_size(descriptor) - 1)) == 0 && !p->attachment &&
            !p->config.progress && !sys_load(&waiter->deferred, RELAXED);
 }
 

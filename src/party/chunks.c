@@ -9,7 +9,7 @@ enum { CHUNKS_WORTH_A_WAKE = 32 };
 
 static size_t chunk_length(struct descriptor total)
 {
-    return total.size < CHUNK_BYTES ? (size_t)CHUNK_BYTES / total.size : 1;
+    return descriptor_size(total) < CHUNK_BYTES ? (size_t)CHUNK_BYTES / descriptor_size(total) : 1;
 }
 
 static bool fold_a_chunk(struct waiter *waiter, phaser_t *p)
@@ -25,8 +25,9 @@ static bool fold_a_chunk(struct waiter *waiter, phaser_t *p)
     struct descriptor total = member_contribution(&table->branch)->descriptor;
     size_t length = chunk_length(total);
     size_t start = (chunk - 1) * length;
-    size_t rest = descriptor_bytes(total) / total.size - start;
-    unsigned char *result = total.count > 0 ? member_room(p, &table->branch, total) : NULL;
+    size_t rest = descriptor_bytes(total) / descriptor_size(total) - start;
+    unsigned char *result =
+        descriptor_count(total) > 0 ? member_room(p, &table->branch, total) : NULL;
     if (!result || !fold_range(waiter, p, total, result, start, rest < length ? rest : length))
         return false; /* the chunk stays unfinished */
     sanitizer_release(&table->unfinished);
@@ -58,7 +59,7 @@ static int poll_finished(struct wait *wait)
 static int share_out(struct waiter *waiter, phaser_t *p, struct descriptor total, uint32_t phase)
 {
     struct party_table *table = table_of(p);
-    uint32_t chunks = (uint32_t)(((size_t)total.count - 1) / chunk_length(total) + 1);
+    uint32_t chunks = (uint32_t)(((size_t)descriptor_count(total) - 1) / chunk_length(total) + 1);
     sys_store(&table->unfinished, chunks, RELAXED);
     sanitizer_release(&table->unclaimed);
     sys_store(&table->unclaimed, chunks, RELEASE); /* publishes the job to those who claim it */

@@ -18,8 +18,8 @@ struct survey {
     bool borrows;
 };
 
-static void add_to_survey(struct survey *survey, struct party_table *table,
-                          const struct member *member)
+ALWAYS_INLINE void add_to_survey(struct survey *survey, struct party_table *table,
+                                 const struct member *member)
 {
     struct descriptor *described = &member_contribution(member)->descriptor;
     if (!member->is_slot && terms_are_used(branch_block(member)))
@@ -31,9 +31,10 @@ static void add_to_survey(struct survey *survey, struct party_table *table,
         return;
     survey->turnout.contributors += member->is_slot ? 1 : member->turnout.contributors;
     survey->borrows |= member->borrowed != NULL;
-    if (own.op == OP_USER && survey->inputs == 0)
+    if (descriptor_op(own) == OP_USER && survey->inputs == 0)
         table->branch.reducer = member->reducer;
-    else if (own.op == OP_USER && member->reducer.combine != table->branch.reducer.combine)
+    else if (descriptor_op(own) == OP_USER &&
+             member->reducer.combine != table->branch.reducer.combine)
         own = descriptor_of_error(PHASER_MISMATCH);
     survey->inputs++;
     survey->total = descriptor_merge(survey->total, own);
@@ -92,7 +93,7 @@ static void combine_slots(struct waiter *waiter, phaser_t *p, uint32_t phase)
 {
     struct survey survey = survey_members(p);
     publish(table_of(p), &survey);
-    int error = survey.total.count > 0 ? fold_members(waiter, p, &survey, phase) : 0;
+    int error = descriptor_count(survey.total) > 0 ? fold_members(waiter, p, &survey, phase) : 0;
     if (unlikely(error)) {
         survey.total = descriptor_of_error(error);
         publish(table_of(p), &survey);
@@ -132,9 +133,9 @@ int combine_collect(phaser_party_t *party)
     const phaser_t *root = party->phaser->root;
     const struct member *branch = &table_of(root)->branch;
     struct descriptor total = member_contribution(branch)->descriptor;
-    if (unlikely(total.count < 0))
+    if (unlikely(descriptor_count(total) < 0))
         return descriptor_error(total);
-    if (party->out && total.count > 0) {
+    if (party->out && descriptor_count(total) > 0) {
         const void *result = combine_result(root);
         if (unlikely(!result))
             return PHASER_NO_MEMORY;

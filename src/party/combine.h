@@ -12,7 +12,7 @@
 
 /* What a slot holds in place of a descriptor when its party abstains. It merges as none does, and
  * `op` only tells it from a plain signal. */
-#define ABSTENTION ((struct descriptor){.op = 1})
+#define ABSTENTION descriptor_of(0, 0, 0, 1)
 
 /* A contributor may turn out to be the closer, which needs its own slot's line, the state's and the
  * other contributions' one after another. Asking for all at once makes that one round trip. */

@@ -35,7 +35,7 @@ static void call_reducer(const struct pass *pass, void *into, const void *so_far
 {
     const phaser_reducer_t *reducer = &table_of(pass->phaser)->branch.reducer;
     if (into != so_far)
-        memcpy(into, so_far, pass->count * pass->total.size);
+        memcpy(into, so_far, pass->count * descriptor_size(pass->total));
     struct reducer_call call ON_EXIT(terminate_if_thrown) = {pass->waiter, pass->phaser->root};
     reducer->combine(into, next, (int)pass->count, reducer->context);
     call.root = NULL;
@@ -81,7 +81,8 @@ ALWAYS_INLINE const unsigned char *fold_group(struct pass *pass, unsigned char *
 /* NOLINTBEGIN(misc-no-recursion): once for each level */
 static const unsigned char *fold_groups(struct pass *pass, unsigned levels, unsigned char *into);
 
-ALWAYS_INLINE const unsigned char *fold_levels(struct pass *pass, unsigned levels, unsigned char *into)
+ALWAYS_INLINE const unsigned char *fold_levels(struct pass *pass, unsigned levels,
+                                               unsigned char *into)
 {
     return levels > 1 ? fold_groups(pass, levels, into) : fold_group(pass, into);
 }
@@ -89,11 +90,13 @@ ALWAYS_INLINE const unsigned char *fold_levels(struct pass *pass, unsigned level
 static const unsigned char *fold_groups(struct pass *pass, unsigned levels, unsigned char *into)
 {
     _Alignas(CACHE_LINE) unsigned char on_stack[PARTIAL_BYTES];
-    unsigned char *partial =
-        pass->total.size > PARTIAL_BYTES ? into + descriptor_bytes(pass->total) : on_stack;
+    unsigned char *partial = descriptor_size(pass->total) > PARTIAL_BYTES
+                                 ? into + descriptor_bytes(pass->total)
+                                 : on_stack;
     const unsigned char *so_far = fold_levels(pass, levels - 1, into);
     const unsigned char *next;
-    for (unsigned taken = 1; so_far && taken < FAN_IN && (next = fold_levels(pass, levels - 1, partial)); taken++)
+    for (unsigned taken = 1;
+         so_far && taken < FAN_IN && (next = fold_levels(pass, levels - 1, partial)); taken++)
         so_far = combine(pass, into, so_far, next);
     return so_far;
 }
@@ -109,24 +112,28 @@ static unsigned levels_of(const phaser_t *p)
 
 size_t fold_room(const phaser_t *p, struct descriptor total)
 {
-    return descriptor_bytes(total) * (total.size > PARTIAL_BYTES ? levels_of(p) : 1);
+    return descriptor_bytes(total) * (descriptor_size(total) > PARTIAL_BYTES ? levels_of(p) : 1);
 }
 
 bool fold_range(struct waiter *waiter, phaser_t *p, struct descriptor total, unsigned char *result,
                 size_t start, size_t count)
 {
     SYS_DEFAULT_FLOAT_MODE;
-    struct pass pass = {waiter, p, total, .kernel = kernel_for(total.type, total.op, count)};
+    struct pass pass = {waiter, p, total,
+                        .kernel = kernel_for(descriptor_type(total), descriptor_op(total), count)};
     unsigned levels = levels_of(p);
-    size_t most = levels == 1 ? count : total.size < PARTIAL_BYTES ? PARTIAL_BYTES / total.size : 1;
+    size_t most = levels == 1                              ? count
+                  : descriptor_size(total) < PARTIAL_BYTES ? PARTIAL_BYTES / descriptor_size(total)
+                                                           : 1;
     for (; count > 0; start += pass.count, count -= pass.count) {
-        pass.offset = start * total.size;
+        pass.offset = start * descriptor_size(total);
         pass.count = count < most ? count : most;
         pass.at = open_list_next(&table_of(p)->members);
         unsigned char *into = result + pass.offset;
         const unsigned char *folded = fold_levels(&pass, levels, into);
         if (folded && folded != into)
-            kernel_copy_lone(total.type, total.op, into, folded, pass.count, total.size);
+            kernel_copy_lone(descriptor_type(total), descriptor_op(total), into, folded, pass.count,
+                             descriptor_size(total));
     }
     return !pass.failed;
 }
@@ -140,7 +147,7 @@ int fold_all(struct waiter *waiter, phaser_t *p, struct descriptor total, struct
             return error;
         result = buffer_data(p, buffer, descriptor_bytes(total));
     }
-    return result && fold_range(waiter, p, total, result, 0, (size_t)total.count)
+    return result && fold_range(waiter, p, total, result, 0, (size_t)descriptor_count(total))
                ? 0
                : PHASER_NO_MEMORY;
 }

@@ -7,8 +7,8 @@ struct descriptor term_descriptor(uint8_t tag)
 {
     if (tag == 0)
         return (struct descriptor){0};
-    uint16_t type = tag >> 4 & 7;
-    return (struct descriptor){1 + (tag >> 7), type_size(type), type, (uint16_t)((tag & 15) - 1)};
+    unsigned type = tag >> 4 & 7;
+    return descriptor_of(1 + (tag >> 7), type_size(type), type, (tag & 15U) - 1);
 }
 
 bool terms_fold(struct terms *terms)
@@ -23,12 +23,12 @@ bool terms_fold(struct terms *terms)
     SYS_DEFAULT_FLOAT_MODE;
     struct descriptor all = term_descriptor(tag);
     if (terms->width == 1)
-        kernel_copy_lone(all.type, all.op, &terms->result, terms->values, (size_t)all.count,
-                         all.size);
-    kernel_t kernel = kernel_for(all.type, all.op, 1);
+        kernel_copy_lone(descriptor_type(all), descriptor_op(all), &terms->result, terms->values,
+                         (size_t)descriptor_count(all), descriptor_size(all));
+    kernel_t kernel = kernel_for(descriptor_type(all), descriptor_op(all), 1);
     for (unsigned place = 1; place < terms->width; place++)
         kernel(&terms->result, place == 1 ? terms->values : &terms->result, &terms->values[place],
-               (size_t)all.count);
+               (size_t)descriptor_count(all));
     return true;
 }
 

@@ -17,9 +17,10 @@
 static inline uint8_t term_tag(struct descriptor descriptor)
 {
     size_t bytes = descriptor_bytes(descriptor);
-    if (bytes == 0 || bytes > sizeof(uint64_t) || descriptor.op == OP_USER)
+    if (bytes == 0 || bytes > sizeof(uint64_t) || descriptor_op(descriptor) == OP_USER)
         return 0;
-    return (uint8_t)((descriptor.count - 1) << 7 | descriptor.type << 4 | (descriptor.op + 1));
+    return (uint8_t)((unsigned)(descriptor_count(descriptor) - 1) << 7 |
+                     descriptor_type(descriptor) << 4 | (descriptor_op(descriptor) + 1));
 }
 
 struct descriptor term_descriptor(uint8_t tag);

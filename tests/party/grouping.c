@@ -90,9 +90,9 @@ START_TEST(a_count_beyond_the_limit_is_refused)
     ck_assert_int_eq(
         phaser_allreduce_large(party, &value, &value, SIZE_MAX, PHASER_DOUBLE, PHASER_SUM),
         PHASER_INVALID);
-    ck_assert_int_eq(phaser_contribute_large(party, &value, NULL, ((size_t)1 << 46) + 1,
-                                             PHASER_DOUBLE, PHASER_SUM),
-                     PHASER_INVALID);
+    ck_assert_int_eq(
+        phaser_contribute_large(party, &value, NULL, (size_t)1 << 39, PHASER_DOUBLE, PHASER_SUM),
+        PHASER_INVALID);
     ASSERT_COUNTS(p, 0, 1, 1);
     destroy(p);
 }

@@ -72,10 +72,7 @@ static void add_reduction(phaser_mpi_t *p, struct summary *summary)
     if (count < 0 || info.contributors == 0)
         return;
 
-    struct descriptor descriptor = {.count = count,
-                                    .size = (uint32_t)info.size,
-                                    .type = (uint16_t)info.type,
-                                    .op = (uint16_t)info.op};
+    struct descriptor descriptor = descriptor_of(count, (size_t)info.size, info.type, info.op);
     size_t bytes = descriptor_bytes(descriptor);
     bool is_large = !fits_inline(descriptor);
     void *copy = is_large ? array_reserve(&p->exchange->arrays, bytes) : summary->data;

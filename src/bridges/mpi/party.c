@@ -130,12 +130,12 @@ static int end_wait(phaser_mpi_party_t *party, int result)
     phaser_wait(party->arrival); /* that phase has closed, and any error is in the total too */
     const phaser_mpi_t *p = party->bridge;
     struct descriptor descriptor = p->result.descriptor;
-    if (descriptor.count > 0 && party->out)
+    if (descriptor_count(descriptor) > 0 && party->out)
         memcpy(party->out, p->result_data, descriptor_bytes(descriptor));
     party->signalled = false;
     party->out = NULL;
-    party->contributors = descriptor.count < 0 ? 0 : p->result.contributors;
-    return descriptor.count < 0 ? descriptor_error(descriptor) : result;
+    party->contributors = descriptor_count(descriptor) < 0 ? 0 : p->result.contributors;
+    return descriptor_count(descriptor) < 0 ? descriptor_error(descriptor) : result;
 }
 
 int phaser_mpi_contributors(const phaser_mpi_party_t *party)

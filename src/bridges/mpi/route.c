@@ -21,8 +21,9 @@ static int current_bytes(const struct route *self)
 static void combine_chunk(const struct route *self, void *total, const void *next)
 {
     struct descriptor descriptor = self->descriptor;
-    phaser_combine(total, next, current_bytes(self) / (int)descriptor.size,
-                   (phaser_type_t)descriptor.type, (phaser_op_t)descriptor.op);
+    phaser_combine(total, next, current_bytes(self) / (int)descriptor_size(descriptor),
+                   (phaser_type_t)descriptor_type(descriptor),
+                   (phaser_op_t)descriptor_op(descriptor));
 }
 
 /* Moves on to the next chunk after `steps` steps. Returns whether any step is left. */

@@ -9,9 +9,9 @@ static void merge_reductions(struct summary *total, const struct summary *next)
     struct descriptor merged = descriptor_merge(total->descriptor, next->descriptor);
     if (descriptor_is_none(total->descriptor))
         memcpy(total->data, next->data, sizeof total->data);
-    else if (merged.count > 0 && fits_inline(merged))
-        phaser_combine(total->data, next->data, (int)merged.count, (phaser_type_t)merged.type,
-                       (phaser_op_t)merged.op);
+    else if (descriptor_count(merged) > 0 && fits_inline(merged))
+        phaser_combine(total->data, next->data, (int)descriptor_count(merged),
+                       (phaser_type_t)descriptor_type(merged), (phaser_op_t)descriptor_op(merged));
     total->descriptor = merged;
 }
 

@@ -8,7 +8,7 @@
 #include "announcement.h"
 #include "party/descriptor.h"
 
-enum { INLINE_BYTES = 32 }; /* four doubles */
+enum { INLINE_BYTES = 32 }; /* four doubles, and the summary still fits in a cache line */
 
 /* One phase on one rank, or on several. */
 struct summary {
