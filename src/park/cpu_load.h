@@ -18,7 +18,7 @@
 #define LOAD_CPUS 512 /* higher CPUs share records; a power of two */
 #endif
 
-enum { LOAD_LANES = 11 /* trees tallied at once: what fits in a record */ };
+enum { LOAD_LANES = 12 /* trees tallied at once: what fits in a record */ };
 
 enum cpu_load {
     LOAD_UNKNOWN, /* the CPU had no arrivals in the phase before */
@@ -29,21 +29,41 @@ enum cpu_load {
 
 struct cpu_record {
     _Alignas(CACHE_SPAN) _Atomic uint64_t tally[LOAD_LANES]; /* key:32, expected:16, arrived:16 */
-    _Atomic uint64_t last_waiter;   /* the last thread to wait here; see load_note_wait() */
-    _Atomic int64_t handed_over_ns; /* when a waiter last gave way on this CPU */
-    _Atomic int64_t stalled_ns;     /* when it was last seen to have been lost for a time slice */
-    _Atomic int64_t no_yield_until_ns; /* sleep instead of yielding until then */
-    _Atomic int64_t back_off_ns;       /* how long that period is */
+    _Atomic uint64_t last_waiter; /* the last thread to wait here; see load_note_wait() */
+
+    /* See crowd.c. */
+    _Atomic int64_t last_turn_ns;   /* of any wait here */
+    _Atomic int64_t last_work_ns;   /* when a wait last began here */
+    _Atomic int64_t share_check_ns; /* when the next is due */
 };
 
-/* One tree's view of a table of LOAD_CPUS records. */
+/* A period in which crowded teams sleep. */
+struct back_off {
+    _Atomic int64_t until_ns;
+    _Atomic int64_t period_ns;
+};
+
+/* What crowd.c keeps for all CPUs together. */
+struct crowding {
+    _Alignas(CACHE_SPAN) struct back_off rebalancing; /* after a CPU has idled */
+    struct back_off no_yields;                        /* after a yield has lost a time slice */
+    _Atomic uint32_t busiest_cpu; /* plus one: the last to end a phase while another idled */
+    _Atomic int64_t gave_way_ns[LOAD_LANES];
+};
+
+struct load_records {
+    struct crowding crowding;
+    struct cpu_record cpus[LOAD_CPUS];
+};
+
+/* One tree's view of the records of its process, or of its segment. */
 struct load_table {
-    struct cpu_record *cpus;
+    struct load_records *records;
     uint32_t lane;
     uint32_t salt; /* tells apart trees that share a lane */
 };
 
-extern struct cpu_record process_cpus[LOAD_CPUS];
+extern struct load_records process_records;
 
 /* The most CPUs that one counter and one waker serve as well as several. PHASER_TIERS=always makes
  * it 0, and "never" more than any machine has. It is set before the first phaser is made. */
@@ -54,7 +74,7 @@ struct load_table load_table_of_process(void);
 
 static inline struct cpu_record *load_record(const struct load_table *table, unsigned cpu)
 {
-    return &table->cpus[cpu % LOAD_CPUS];
+    return &table->records->cpus[cpu % LOAD_CPUS];
 }
 
 /* The tally as of `phase`, whichever phase it was last written in. */
@@ -77,6 +97,11 @@ static inline void load_note_arrival(const struct load_table *table, uint32_t ph
     sys_store(&load_record(table, cpu)->tally[table->lane], tally + 1, RELAXED);
 }
 
+static inline unsigned load_expected(const struct load_table *table, unsigned cpu, uint32_t phase)
+{
+    return (uint16_t)(load_tally(table, cpu, phase) >> 16);
+}
+
 static inline enum cpu_load load_on(const struct load_table *table, unsigned cpu, uint32_t phase)
 {
     uint64_t tally = load_tally(table, cpu, phase);
@@ -90,23 +115,18 @@ static inline enum cpu_load load_on(const struct load_table *table, unsigned cpu
 /* How many CPUs had arrivals in `phase`, which has just completed. */
 unsigned load_count_cpus(const struct load_table *table, uint32_t phase);
 
-/* `last_waiter` is a thread's token, which is any aligned address of its own, plus a score. */
-enum { LOAD_SCORE_MASK = 7 };
+/* `last_waiter` is a thread's id, above a score. */
+enum { LOAD_SCORE_BITS = 3, LOAD_SCORE_MASK = (1 << LOAD_SCORE_BITS) - 1 };
 
 /* Whether no other thread has waited on `cpu` lately. */
-static inline bool load_is_only_waiter(const struct load_table *table, unsigned cpu,
-                                       const void *thread)
+static inline bool load_is_only_waiter(const struct load_table *table, unsigned cpu, int thread_id)
 {
-    return sys_load(&load_record(table, cpu)->last_waiter, RELAXED) == (uintptr_t)thread;
+    return sys_load(&load_record(table, cpu)->last_waiter, RELAXED) == (uint64_t)thread_id
+                                                                           << LOAD_SCORE_BITS;
 }
 
 /* Notes a wait on `cpu`, and returns whether threads keep taking turns there. That shows those whom
  * no tally of this tree does: other teams, and parties that only wait. */
-bool load_note_wait(const struct load_table *table, unsigned cpu, const void *thread);
-
-/* These enclose a yield. The first returns false if yields have lately lost the CPU to a foreign
- * task, which keeps it for a whole time slice. */
-bool load_begin_yield(struct cpu_record *record, int64_t now);
-void load_end_yield(struct cpu_record *record, unsigned cpu);
+bool load_note_wait(const struct load_table *table, unsigned cpu, int thread_id);
 
 #endif

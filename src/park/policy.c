@@ -3,8 +3,10 @@
 #include "base/setting.h"
 #include "park/quota.h"
 
-/* Several times the cost of waking an idle CPU (about 25 us). With a budget below that cost, two
- * parties that have slept once keep each other asleep for ever. */
+/* To wake an idle CPU takes from 5 us to this, depending on the machine. */
+#define WAKE_NS (25 * MICROSECOND)
+/* Several times that. With a budget below it, two parties that have slept once keep each other
+ * asleep for ever. */
 #define ADAPTIVE_SPIN_NS (200 * MICROSECOND)
 /* Longer than any phase that is worth a core, and still bounded. */
 #define ACTIVE_SPIN_NS (10 * SECOND)
@@ -64,29 +66,30 @@ static int64_t full_budget(const struct wait_config *config)
     return config->policy == PHASER_POLICY_ACTIVE ? ACTIVE_SPIN_NS : ADAPTIVE_SPIN_NS;
 }
 
-static int64_t budget(const struct policy *policy, struct waiter *waiter, int64_t now_ns)
+static int64_t budget(const struct policy *policy, const struct waiter *waiter)
 {
     int64_t ns = full_budget(policy->config);
     if (policy->config->policy == PHASER_POLICY_ACTIVE)
         return ns;
     ns >>= waiter->spin_halvings;
-    return quota_is_tight(waiter, policy->parties, now_ns) ? earlier_of(ns, RATIONED_SPIN_NS) : ns;
+    return policy->is_rationed ? earlier_of(ns, RATIONED_SPIN_NS) : ns;
 }
 
-static enum cpu_load load_here(struct policy *policy)
+static enum cpu_load load_here(struct policy *policy, const struct waiter *waiter)
 {
     const struct load_table *table = &policy->config->load;
+    struct thread_cache *cache = sys_local(thread_cache);
     policy->cpu = sys_cpu_current();
-    if (!policy->noted)
-        policy->mixed = load_note_wait(table, policy->cpu, sys_local(thread_cache));
-    policy->noted = true;
+    if (!policy->noted) {
+        policy->mixed = load_note_wait(table, policy->cpu, waiter_thread(waiter));
+        policy->is_newcomer = !cache->has_waited;
+        cache->has_waited = policy->noted = true;
+    }
     enum cpu_load load = load_on(table, policy->cpu, policy->phase);
     policy->others_here = load == LOAD_ARRIVED;
     if (policy->mixed && !policy->others_here)
         return LOAD_DUE;
-    if (load != LOAD_UNKNOWN)
-        return load;
-    return policy->parties > sys_cpu_count() ? LOAD_DUE : LOAD_ALONE;
+    return load == LOAD_UNKNOWN && policy->parties > sys_cpu_count() ? LOAD_DUE : load;
 }
 
 static enum step begin_sleeping(struct policy *policy, int64_t now_ns)
@@ -95,42 +98,60 @@ static enum step begin_sleeping(struct policy *policy, int64_t now_ns)
     return STEP_SLEEP;
 }
 
+/* For a waiter that has been awake in vain, which is when a quota matters. */
+static enum step give_up(struct policy *policy, int64_t now_ns, int64_t spent_ns)
+{
+    if (spent_ns > 0 && policy->config->policy != PHASER_POLICY_ACTIVE)
+        quota_refresh(now_ns);
+    return begin_sleeping(policy, now_ns);
+}
+
+/* A thread's first wait is often for the thread that is creating the team, which may need this CPU.
+ * A crowded team yields to it instead: only threads that stay awake get spread evenly. */
+static bool may_be_in_the_way(const struct policy *policy)
+{
+    return policy->is_newcomer && policy->parties <= sys_cpu_count() && !policy->is_blind &&
+           policy->config->policy != PHASER_POLICY_ACTIVE;
+}
+
 enum step policy_weigh(struct policy *policy, struct waiter *waiter, int64_t now_ns)
 {
-    const struct wait_config *config = policy->config;
     if (policy->slept_at_ns)
         return STEP_SLEEP;
-    if (config->policy == PHASER_POLICY_PASSIVE)
+    if (policy->config->policy == PHASER_POLICY_PASSIVE)
         return begin_sleeping(policy, now_ns);
+    bool is_first = !now_ns;
     if (!policy->started_ns)
         policy->started_ns = now_ns;
     int64_t spent = now_ns - policy->started_ns;
-    bool in_budget = !now_ns || spent < budget(policy, waiter, now_ns);
-    enum cpu_load here = load_here(policy);
-    bool give_way =
+    now_ns = is_first ? sys_now_ns() : now_ns;
+    policy->is_rationed = quota_is_tight(waiter, policy->parties, now_ns);
+    bool in_budget = is_first || spent < budget(policy, waiter);
+    enum cpu_load here = load_here(policy, waiter);
+    enum crowd_advice advice = crowd_advise(policy, here, now_ns, spent);
+    if (may_be_in_the_way(policy) && (here == LOAD_DUE || spent >= PATIENCE_NS))
+        return begin_sleeping(policy, now_ns);
+    policy->advice = (uint8_t)advice;
+    policy->left_idle = advice == CROWD_SLEEP && here != LOAD_DUE;
+    if (advice >= CROWD_SLEEP)
+        return give_up(policy, now_ns, spent);
+    bool gives_way =
         here == LOAD_DUE || ((here == LOAD_ARRIVED || policy->is_blind) && spent >= PATIENCE_NS);
-    if (give_way && (in_budget || policy->yields < FREE_YIELDS)) {
-        if (now_ns && policy->yields < FREE_YIELDS)
+    if (gives_way && advice == CROWD_YIELD && (in_budget || policy->yields < FREE_YIELDS)) {
+        if (!is_first && policy->yields < FREE_YIELDS)
             policy->yields++;
-        now_ns = now_ns ? now_ns : sys_now_ns();
-        if (load_begin_yield(load_record(&config->load, policy->cpu), now_ns) ||
-            config->policy == PHASER_POLICY_ACTIVE)
-            return STEP_YIELD;
-        policy->gave_way = here == LOAD_DUE;
-        if (policy->gave_way)
-            return begin_sleeping(policy, now_ns);
+        return STEP_YIELD;
     }
     policy->ran_out = !in_budget;
-    if (policy->ran_out && config->policy != PHASER_POLICY_ACTIVE)
-        quota_refresh(now_ns);
-    return in_budget ? STEP_SPIN : begin_sleeping(policy, now_ns);
+    return in_budget ? STEP_SPIN : give_up(policy, now_ns, spent);
 }
 
 void policy_restart(struct policy *policy)
 {
     policy->yields = 0;
     policy->started_ns = 0;
-    policy->gave_way = policy->ran_out = false;
+    policy->advice = CROWD_YIELD;
+    policy->left_idle = policy->ran_out = false;
     policy->slept_at_ns = 0;
 }
 
@@ -139,9 +160,12 @@ void policy_learn(const struct policy *policy, struct waiter *waiter,
 {
     if (!policy->slept_at_ns) {
         waiter->spin_halvings = 0;
+    } else if (policy->left_idle) {
+        crowd_note_idle(policy, sys_load(&event->waker_cpu, RELAXED));
     } else if (policy->ran_out) {
-        /* A spin failed. A longer one would have done, unless it held up the waker. */
-        bool near_miss = sys_now_ns() - policy->slept_at_ns < full_budget(policy->config);
+        /* A spin failed. A full one would have done, but for the wake, unless it held up the waker.
+         */
+        bool near_miss = sys_now_ns() - policy->started_ns - WAKE_NS < full_budget(policy->config);
         if (near_miss && sys_load(&event->waker_cpu, RELAXED) != (uint16_t)policy->cpu)
             waiter->spin_halvings = 0;
         else if (waiter->spin_halvings < MOST_HALVINGS)

@@ -1,12 +1,13 @@
 /* The wait policy: whether a waiter spins, yields or sleeps next.
  *
- * It gives way while a party is due on its CPU, spins while its budget lasts, and then sleeps. Each
- * thread's budget follows what its own waits have shown. Spins and yields are bounded, so every
- * wait ends in a sleep. Nothing here affects correctness, and every atomic is a RELAXED hint. */
+ * It gives way while a party is due on its CPU, spins while its budget lasts, and then sleeps.
+ * crowd.h says how to give way. Each thread's budget follows what its own waits have shown. Spins
+ * and yields are bounded, so every wait ends in a sleep. Nothing here affects correctness, and
+ * every atomic is a RELAXED hint. */
 #ifndef PARK_POLICY_H
 #define PARK_POLICY_H
 
-#include "park/cpu_load.h"
+#include "park/crowd.h"
 #include "park/eventcount.h"
 #include "park/waiter.h"
 #include "sys/clock.h"
@@ -36,8 +37,13 @@ struct policy {
 
     bool noted;       /* it has left its mark on the CPU */
     bool mixed;       /* other threads have lately waited on its CPU */
+    bool is_newcomer; /* it is its thread's first */
+    bool is_rationed; /* by a quota */
+    bool is_advised;  /* by crowd.h */
+    bool worked_long; /* since it got its CPU */
     bool others_here; /* it shares its CPU with parties that have arrived */
-    bool gave_way;    /* it slept to make way for a party */
+    bool left_idle;   /* it slept on advice, as the last on its CPU */
+    uint8_t advice;   /* the last enum crowd_advice */
     bool ran_out;     /* it slept because its budget was spent */
     uint8_t yields;
     unsigned cpu;
@@ -56,7 +62,7 @@ ALWAYS_INLINE enum step policy_next_step(struct policy *policy, struct waiter *w
     if (likely(!now_ns && config->policy != PHASER_POLICY_PASSIVE)) {
         unsigned cpu = sys_cpu_current();
         if (likely(load_on(&config->load, cpu, policy->phase) == LOAD_ALONE &&
-                   load_is_only_waiter(&config->load, cpu, sys_local(thread_cache))))
+                   load_is_only_waiter(&config->load, cpu, waiter_thread(waiter))))
             return STEP_SPIN;
     }
     return policy_weigh(policy, waiter, now_ns);
@@ -66,7 +72,7 @@ ALWAYS_INLINE enum step policy_next_step(struct policy *policy, struct waiter *w
 ALWAYS_INLINE void policy_yield(const struct policy *policy)
 {
     sys_cpu_yield();
-    load_end_yield(load_record(&policy->config->load, policy->cpu), policy->cpu);
+    crowd_end_yield(policy);
 }
 
 /* Starts the budget afresh, after the waiter did useful work. */

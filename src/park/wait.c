@@ -12,8 +12,9 @@
 #define PROXY_TRUST_NS (20 * MILLISECOND)
 
 /* Long enough for a thread on an idle CPU to wake up and finish. */
-const struct wait_config brief_waits = {
-    .load = {.cpus = process_cpus}, .policy = PHASER_POLICY_ADAPTIVE, .spin_ns = 50 * MICROSECOND};
+const struct wait_config brief_waits = {.load = {.records = &process_records},
+                                        .policy = PHASER_POLICY_ADAPTIVE,
+                                        .spin_ns = 50 * MICROSECOND};
 
 struct limits limits_after(int64_t timeout_ns, phaser_cancel_t *cancel)
 {
@@ -139,7 +140,7 @@ void wait_sleep(struct wait *wait)
         return;
     }
     int64_t trusted_until = policy->slept_at_ns + PROXY_TRUST_NS;
-    bool trusts_proxy = policy->gave_way && wait->now_ns < trusted_until;
+    bool trusts_proxy = policy->advice == CROWD_SLEEP_FOR_PROXY && wait->now_ns < trusted_until;
     struct subscription subscription = {.event = wait->event};
     phaser_cancel_t *cancel = wait->limits.cancel;
     if (!cancel || !cancel_subscribe(cancel, &subscription)) {

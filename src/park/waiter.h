@@ -63,6 +63,7 @@ struct thread_cache {
     struct waiter *recent[2]; /* to try first; the second serves nested calls */
     struct waiter *callback;  /* the last to begin a callback here; see callback.h */
     int thread_id;
+    bool has_waited;
 };
 
 extern SYS_THREAD_LOCAL struct thread_cache thread_cache;
