@@ -5,7 +5,8 @@ if(NOT TARGET phaser_model)
 endif()
 
 file(GLOB contenders CONFIGURE_DEPENDS contenders/*.c)
-add_executable(phaser_model_measure measure/main.c ${contenders})
+add_executable(phaser_model_measure measure/main.c ${contenders}
+                                    ${PROJECT_SOURCE_DIR}/src/bridges/openmp/team.c)
 phaser_strict(phaser_model_measure)
 target_include_directories(phaser_model_measure PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(phaser_model_measure PRIVATE phaser::phaser Threads::Threads m)

@@ -8,16 +8,17 @@
 enum {
     FEWEST_CPUS = 2,
     FIRST_DEFAULT_CPUS = 4,
-    WARM_UP_PHASES = 3, /* until every line that is only read has reached every cache */
+    WARM_UP_PHASES =
+        5, /* until tiers have formed, and all who slept before that are back in step */
     EXIT_USAGE = 2
 };
 
 const struct contender *const contenders[] = {
-    &default_contender,      &next_contender,           &allreduce_contender,
-    &split_contender,        &tree_contender,           &tree_allreduce_contender,
-    &flat_contender,         &flat_allreduce_contender, &passive_contender,
-    &flat_passive_contender, &central_contender,        &hypercube_contender,
-    &distributed_contender,  &dissemination_contender};
+    &default_contender,   &next_contender,         &allreduce_contender,
+    &split_contender,     &tree_contender,         &tree_allreduce_contender,
+    &fork_join_contender, &flat_contender,         &flat_allreduce_contender,
+    &passive_contender,   &flat_passive_contender, &central_contender,
+    &hypercube_contender, &distributed_contender,  &dissemination_contender};
 
 static _Noreturn void help(void)
 {

@@ -19,7 +19,7 @@ struct options {
     bool totals;
 };
 
-enum { CONTENDERS = 14 };
+enum { CONTENDERS = 15 };
 extern const struct contender *const contenders[CONTENDERS];
 
 /* Exits after --help or a mistake. */

@@ -49,6 +49,9 @@ static int wait_within(phaser_party_t *party, struct limits limits)
     if (party->mode == PHASER_SIGNAL_WAIT && !party->signalled)
         return core_phase(p) < 0 ? core_end_code(p) : PHASER_INVALID;
     CALL_THROUGH(waiter, party);
+    /* It needs a CPU in each phase as an arriver does. A wait with a limit may be repeated. */
+    if (party->mode == PHASER_WAIT_ONLY && limits.deadline_ns == NEVER)
+        load_note_arrival(&p->config.load, party->phase);
     return party_end_wait(party,
                           core_await_end(waiter, p, party->phase, limits, party_helper(party)));
 }

@@ -28,7 +28,7 @@ static void attach_to_parent(phaser_t *p, phaser_t *parent)
     parent->pins++;
     p->root->undestroyed++;
     if (p->root->descendants++ == 0)
-        shape_note_child(p->root);
+        shape_note_others(p->root);
     core_unlock(p);
 }
 

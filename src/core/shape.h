@@ -10,10 +10,11 @@
 
 void shape_init(phaser_t *p);
 
-/* The tree of `root` has a child, so it may be wide however few its own parties are. */
-static inline void shape_note_child(phaser_t *root)
+/* The tree has a child or a party that only waits, so it may be wide however few the root counts. */
+static inline void shape_note_others(phaser_t *root)
 {
-    sys_store(&root->shape.least_parties, 0, RELAXED);
+    if (!root->attachment)
+        sys_store(&root->shape.least_parties, 0, RELAXED);
 }
 
 /* Parties have come to `p`, or left its tiers. */

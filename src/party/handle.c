@@ -1,6 +1,7 @@
 #include "party/handle.h"
 
 #include "core/lifetime.h"
+#include "core/shape.h"
 #include "party/lead.h"
 #include "sys/memory.h"
 
@@ -19,6 +20,7 @@ int handle_start(struct waiter *waiter, phaser_party_t *party, uint32_t phase)
     handle_keep(waiter, party);
     slot_activate(root, party->slot, party->mode, phase);
     if (party->mode == PHASER_WAIT_ONLY) {
+        shape_note_others(root);
         /* SEQ_CST: max_lead may have overlooked the new position, but not beyond this phase. */
         party->phase = state_phase(block_load(root->block, SEQ_CST));
         sys_store(&party->slot->joined, party->phase, RELAXED);

@@ -29,8 +29,8 @@ struct contender {
 
 extern const struct contender default_contender, next_contender, allreduce_contender,
     split_contender, tree_contender, tree_allreduce_contender, flat_contender,
-    flat_allreduce_contender, passive_contender, flat_passive_contender, central_contender,
-    hypercube_contender, distributed_contender, dissemination_contender;
+    flat_allreduce_contender, passive_contender, flat_passive_contender, fork_join_contender,
+    central_contender, hypercube_contender, distributed_contender, dissemination_contender;
 
 /* The peers signal with epochs, so no flag is ever reset. Each has its lines to itself. */
 struct flag {

@@ -29,8 +29,9 @@ static bool add_party(struct team *team, int number, bool is_diagnosed)
 {
     struct team_party *party = &team->parties[number];
     *party = (struct team_party){.team = team, .waits_at_join = is_diagnosed};
-    if (phaser_join(team->forks[GAP_SHORT], PHASER_SIGNAL_WAIT, &party->forks[GAP_SHORT]) < 0 ||
-        phaser_join(team->forks[GAP_LONG], PHASER_SIGNAL_WAIT, &party->forks[GAP_LONG]) < 0 ||
+    phaser_mode_t mode = number == 0 ? PHASER_SIGNAL_ONLY : PHASER_WAIT_ONLY;
+    if (phaser_join(team->forks[GAP_SHORT], mode, &party->forks[GAP_SHORT]) < 0 ||
+        phaser_join(team->forks[GAP_LONG], mode, &party->forks[GAP_LONG]) < 0 ||
         phaser_join(team->barriers, PHASER_SIGNAL_WAIT, &party->barriers) < 0)
         return false;
     if (!is_diagnosed)
@@ -103,15 +104,6 @@ static void record_gap(struct history *history)
     history->forks++;
 }
 
-/* Thread 0 waits too, so that a termination from inside the region cannot keep a worker out. */
-static bool meet_at_fork(struct team_party *party)
-{
-    if (phaser_next(party->forks[party->gap]) < 0)
-        return false;
-    party->gap = party->team->next_gap;
-    return true;
-}
-
 /* The clock is read after the fork and during the join, when it holds nobody up. */
 bool team_fork(struct team_party *party)
 {
@@ -119,15 +111,17 @@ bool team_fork(struct team_party *party)
     enum gap gap = team->expects_gaps ? expected_gap(&team->history) : GAP_SHORT;
     if (team->next_gap != gap)
         team->next_gap = gap;
-    bool has_forked = meet_at_fork(party);
+    bool has_forked = phaser_signal(party->forks[party->gap]) >= 0;
+    party->gap = gap;
     record_gap(&team->history);
     return has_forked;
 }
 
 bool team_await_fork(struct team_party *party)
 {
-    if (!meet_at_fork(party))
+    if (phaser_wait(party->forks[party->gap]) < 0)
         return false;
+    party->gap = party->team->next_gap;
     /* Moves the handle past the last join, which is long complete. Where no join is outstanding,
      * the call is refused and does nothing. */
     phaser_wait(party->barriers);

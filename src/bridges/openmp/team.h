@@ -3,7 +3,8 @@
  *     thread 0:    team_fork, work and team_barrier, team_join, serial work, team_fork, ...
  *     the others:  team_await_fork, work and team_barrier, team_finish, team_await_fork, ...
  *
- * Barriers and joins are phases of one phaser, and forks are phases of others. So a worker that
+ * Barriers and joins are phases of one phaser, and forks are phases of others, which thread 0 alone
+ * signals. So a worker that
  * has finished waits once, for the fork, and the length of a serial section is nobody's hang.
  * Workers spin for a fork, unless thread 0 expects a long serial section. Then they sleep at once,
  * on a phaser of its own. */
