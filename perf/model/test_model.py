@@ -53,7 +53,7 @@ class CommandLine(unittest.TestCase):
     def test_csv_has_a_row_for_every_cell(self) -> None:
         header, *rows = programs.output(MODEL, "--csv", "--cpus", "2,7,16").splitlines()
         self.assertEqual(header, "scenario,contender,cpus,path")
-        self.assertEqual(len({row.rpartition(",")[0] for row in rows}), 4 * 12 * 3)
+        self.assertEqual(len({row.rpartition(",")[0] for row in rows}), 4 * 15 * 3)
         for row in rows:
             self.assertRegex(row, r"^[a-z]+,[a-z-]+,(2|7|16),[1-9]\d*\.\d\d$")
 

@@ -19,13 +19,23 @@ static phaser_t *new_pair(phaser_options_t options)
     return new_phaser(2, options);
 }
 
+/* A thread's first wait does not spin for long, so this makes a short one first. */
+static int arrive_and_wait_twice(struct waiter *self)
+{
+    int phase = phaser_arrive(self->phaser);
+    phaser_await_for(self->phaser, phase, 2000, NULL);
+    return phaser_await(self->phaser, phase);
+}
+
 static const useconds_t delays_us[] = {50, 1000, 20000, 200000};
 
 START_TEST(a_late_party_costs_a_bounded_spin_and_a_handful_of_system_calls)
 {
     phaser_t *p = new_pair(DEFAULTS);
     for (int phase = 0; phase < 2; phase++) {
-        struct waiter waiter = {.phaser = p, .spy.simulated = true};
+        struct waiter waiter = {.phaser = p,
+                                .call = arrive_and_wait_twice,
+                                .spy = {.simulated = true, .cpu = 2 + (unsigned)phase}};
         start_waiter(&waiter);
         WAIT_UNTIL(phaser_arrived_parties(p) == 1);
         usleep(delays_us[_i]); /* the lateness under test */
@@ -48,18 +58,29 @@ static const struct {
     {CGROUPS "/v2-tight-parent", true}, {CGROUPS "/v1-tight-container", true},
 };
 
-/* How long a new waiter stays awake, in a phase that begins a simulated second after the last. */
-static int spin_of_a_long_wait_us(phaser_t *p)
+/* How long a waiter stays awake, on a CPU of its own and a simulated second after the last. */
+static int spin_of_a_long_wait_us(phaser_t *p, int (*call)(struct waiter *self))
 {
     int phase = phaser_phase(p);
     int began_us = phase * 1000000;
-    struct waiter waiter = {.phaser = p, .spy = {.simulated = true, .awake_us = began_us}};
+    struct waiter waiter = {
+        .phaser = p,
+        .call = call,
+        .spy = {.simulated = true, .cpu = 2 + (unsigned)phase, .awake_us = began_us}};
     start_sleeper(&waiter);
     int awake_us = waiter.spy.awake_us - began_us;
     ck_assert_int_eq(phaser_arrive(p), phase);
     ck_assert_int_eq(finish_waiter(&waiter), phase + 1);
     return awake_us;
 }
+
+START_TEST(a_threads_first_wait_soon_leaves_the_cpu_to_its_creator)
+{
+    phaser_t *p = new_pair(DEFAULTS);
+    ck_assert_int_le(spin_of_a_long_wait_us(p, NULL), SLACK_US);
+    ck_assert_int_eq(phaser_destroy(p), 0);
+}
+END_TEST
 
 /* Each quota follows the one before it. The first long wait under a new one finds it. */
 START_TEST(waiters_spin_only_if_the_cpu_quota_covers_the_team)
@@ -68,11 +89,11 @@ START_TEST(waiters_spin_only_if_the_cpu_quota_covers_the_team)
     for (int step = 0; step < 2; step++) {
         int which = (_i + step) % LENGTH(quotas);
         spy_mock_cgroups(quotas[which].folder);
-        spin_of_a_long_wait_us(p);
+        spin_of_a_long_wait_us(p, arrive_and_wait_twice);
         if (quotas[which].tight)
-            ck_assert_int_le(spin_of_a_long_wait_us(p), SLACK_US);
+            ck_assert_int_le(spin_of_a_long_wait_us(p, arrive_and_wait_twice), SLACK_US);
         else
-            ck_assert_int_ge(spin_of_a_long_wait_us(p), FULL_SPIN_US);
+            ck_assert_int_ge(spin_of_a_long_wait_us(p, arrive_and_wait_twice), FULL_SPIN_US);
     }
     ck_assert_int_eq(phaser_destroy(p), 0);
 }
@@ -82,7 +103,8 @@ START_TEST(active_waiting_on_a_dedicated_core_never_sleeps)
 {
     phaser_t *p = new_pair((phaser_options_t){.wait_policy = PHASER_POLICY_ACTIVE});
     for (int phase = 0; phase < 2; phase++) {
-        struct waiter waiter = {.phaser = p, .spy.simulated = true};
+        struct waiter waiter = {.phaser = p,
+                                .spy = {.simulated = true, .cpu = 2 + (unsigned)phase}};
         start_waiter(&waiter);
         WAIT_UNTIL(waiter.spy.awake_us > 20 * FULL_SPIN_US || waiter.spy.sleeps > 0);
         ck_assert_int_eq(phaser_arrive(p), phase);
@@ -210,6 +232,7 @@ void add_tests(TCase *tests)
                         LENGTH(delays_us));
     tcase_add_loop_test(tests, waiters_spin_only_if_the_cpu_quota_covers_the_team, 0,
                         LENGTH(quotas));
+    tcase_add_test(tests, a_threads_first_wait_soon_leaves_the_cpu_to_its_creator);
     tcase_add_test(tests, active_waiting_on_a_dedicated_core_never_sleeps);
     tcase_add_loop_test(tests, a_profilers_signals_neither_end_a_wait_nor_change_errno, 0, 2);
     tcase_add_test(tests, a_profilers_signals_neither_shorten_nor_stretch_a_timeout);

@@ -1,6 +1,7 @@
 /* Each branch of the wait policy is reached, and none loses a wake-up. */
 #include "scenarios/team.h"
 
+#include "park/cpu_load.h"
 #include "park/quota.h"
 
 enum { SPIN_STEP_PAUSES = 64 };
@@ -120,11 +121,13 @@ static void arrive_for_all(int round)
         arrive_for(member, round);
 }
 
-/* Members 0 and 1 share a CPU with a busy process. In a first phase that CPU learns to expect two
- * arrivals. Then the first to arrive sleeps, and the second spins as its proxy. */
+/* Members 0 and 1 share a CPU, and a busy process has turned yields off. In a first phase that CPU
+ * learns to expect two arrivals. Then the first to arrive sleeps, and the second spins as its
+ * proxy. */
 static void prepare_proxy(void)
 {
-    add_busy_neighbour();
+    machine.cpus = 2;
+    sys_store(&process_records.crowding.no_yields.until_ns, NEVER, RELAXED);
     team_create(3, FLAT, (phaser_options_t){.spin_ns = MICROSECOND});
     arrive_for_all(0);
     team.first_phase = phase_of(1); /* a tally does not outlast the wrap */
