@@ -2,7 +2,11 @@
  * write. An atomic access counts as a read, so it races only with plain writes and with free. */
 #include "explorer/explorer.h"
 
-enum { GRANULE = 8, CELLS = 1 << 17 };
+enum {
+    GRANULE = 8,
+    CELLS = 1 << 17,
+    PROBE_STRIDE = 50021 /* odd, and long enough to leave an array whose cells are taken */
+};
 
 struct access {
     uint32_t step : 24;
@@ -35,7 +39,7 @@ void clock_tick(void)
 static struct cell *find(uintptr_t granule)
 {
     size_t at = (granule + (granule >> 15) * 4099) % CELLS; /* spreads out the threads' stacks */
-    for (size_t probes = 0; probes < CELLS; probes++, at = (at + 1) % CELLS)
+    for (size_t probes = 0; probes < CELLS; probes++, at = (at + PROBE_STRIDE) % CELLS)
         if (cells[at].execution != execution.number || cells[at].granule == granule)
             return &cells[at];
     fail(NULL, "the scenario touches too much memory");
