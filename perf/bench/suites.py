@@ -145,7 +145,7 @@ def handles(cpus: int) -> Iterator[Case]:
     for size in 8, 100, 4096, 65536, 1_000_000:
         case = dedicated(replace(scalar, name=f"allreduce-{size}", size=size,
                                  title=f"Allreduce of {size:,} doubles",
-                                 targets=(level(OPENMP, ours),)))
+                                 targets=(Target("1.5x", ours, OPENMP, 1.5),)))
         yield replace(case, rounds=16, sample_ms=15) if size > 100_000 else case
     ahead = Target("ahead of lock-step", ("next",), ("lock-step",), 1)
     yield from (replace(case, load=Load(5 * US, imbalance=1)) for case in both_ways(

@@ -16,7 +16,8 @@ from collections.abc import Iterator
 CPUS = len(os.sched_getaffinity(0))
 CONSTRUCTS = ("parallel", "for", "barrier", "single", "reduction")
 PROGRAMS = ("tasks", "tasks and loops", "dynamic schedule", "long phases", "sizes N and N + 1",
-            "sizes N and 1", "0.4 ms gaps", "2 ms gaps", "bursts and 2 ms gaps")
+            "sizes N and 1", "0.4 ms gaps", "2 ms gaps", "bursts and 2 ms gaps",
+            "irregular 2 ms gaps")
 CONSTRUCT_SECONDS = 0.06
 PROGRAM_SECONDS = 0.1
 TOLERANCE = 1.05  # of whole programs' times, and of CPU time over long gaps

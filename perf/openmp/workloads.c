@@ -183,6 +183,13 @@ static void bursts_and_long_gaps(void)
     serial_gap(2e-3);
 }
 
+static void irregular_long_gaps(void)
+{
+    static unsigned seed;
+    small_regions(1 + rand_r(&seed) % 20, omp_get_max_threads());
+    serial_gap(2e-3);
+}
+
 static const struct workload {
     const char *name;
     void (*construct)(long count);
@@ -201,6 +208,7 @@ static const struct workload {
                  {"0.4 ms gaps", NULL, short_gaps},
                  {"2 ms gaps", NULL, long_gaps},
                  {"bursts and 2 ms gaps", NULL, bursts_and_long_gaps},
+                 {"irregular 2 ms gaps", NULL, irregular_long_gaps},
                  {0}};
 
 struct cost {

@@ -6,10 +6,17 @@
 
 enum { APART = 128 }; /* bytes that keep two words out of one cache line, or pair of lines */
 
+/* The spin where a long gap is expected: 3% of one that lasts 2 ms. */
+#define BRIEF_SPIN_NS 60000
+enum { MOST_CREDIT = 16 };
+
 /* Thread 0's record of serial sections. Gap n is the one before fork n. A simulation repeats
- * itself, so long gaps are expected at the distance between the last two. */
+ * itself, so long gaps are expected at the distance between the last two. They are also expected
+ * while there is credit, which is the wakes that recent long gaps have paid for. */
 struct history {
+    int64_t forked_ns;
     int64_t joined_ns;
+    int64_t credit;
     uint64_t forks;
     uint64_t last_long;
     uint64_t period; /* 0 before the first long gap */
@@ -49,7 +56,7 @@ struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns,
     team->expects_gaps = policy == PHASER_POLICY_ADAPTIVE;
     phaser_options_t barriers = {.wait_policy = policy, .spin_ns = spin_ns, .name = "OpenMP team"};
     phaser_options_t soon = {.wait_policy = policy, .spin_ns = spin_ns, .undiagnosed = true};
-    phaser_options_t later = {.wait_policy = PHASER_POLICY_PASSIVE, .undiagnosed = true};
+    phaser_options_t later = {.wait_policy = policy, .spin_ns = BRIEF_SPIN_NS, .undiagnosed = true};
     bool is_whole = phaser_create(&team->barriers, 0, &barriers) == 0 &&
                     phaser_create(&team->forks[GAP_SHORT], 0, &soon) == 0 &&
                     phaser_create(&team->forks[GAP_LONG], 0, &later) == 0;
@@ -92,15 +99,22 @@ static int64_t now_ns(void)
 static enum gap expected_gap(const struct history *history)
 {
     uint64_t distance = history->forks + 1 - history->last_long;
-    return distance == history->period || distance == 2 * history->period ? GAP_LONG : GAP_SHORT;
+    bool is_due = distance == history->period || distance == 2 * history->period;
+    return is_due || history->credit > 0 ? GAP_LONG : GAP_SHORT;
 }
 
 static void record_gap(struct history *history)
 {
-    if (now_ns() - history->joined_ns > TEAM_LONG_WAIT_NS && history->forks > 0) {
+    int64_t now = now_ns();
+    if (now - history->joined_ns > TEAM_LONG_WAIT_NS && history->forks > 0) {
+        int64_t credit = history->credit + (now - history->joined_ns) / TEAM_LONG_WAIT_NS;
+        history->credit = credit < MOST_CREDIT ? credit : MOST_CREDIT;
         history->period = history->forks - history->last_long;
         history->last_long = history->forks;
+    } else if (now - history->forked_ns > BRIEF_SPIN_NS && history->credit > 0) {
+        history->credit--; /* a worker may have slept */
     }
+    history->forked_ns = now;
     history->forks++;
 }
 

@@ -6,7 +6,7 @@
  * Barriers and joins are phases of one phaser, and forks are phases of others, which thread 0 alone
  * signals. So a worker that
  * has finished waits once, for the fork, and the length of a serial section is nobody's hang.
- * Workers spin for a fork, unless thread 0 expects a long serial section. Then they sleep at once,
+ * Workers spin for a fork, unless thread 0 expects a long serial section. Then they soon sleep,
  * on a phaser of its own. */
 #ifndef OPENMP_TEAM_H
 #define OPENMP_TEAM_H
