@@ -108,8 +108,10 @@ static bool on_advance(int phase, int parties, void *context)
     if (round > job.rounds)
         return false;
     always(++advances[round] <= 1 + (survives_deaths() ? deaths() : 0));
-    if (job.callback_yields)
+    if (job.callback_yields) {
+        event_set(&job.advance_began);
         sys_cpu_yield();
+    }
     expect_work(round);
     const void *sum = NULL;
     int length = phaser_reduction(*(phaser_t **)context, &sum);

@@ -35,6 +35,7 @@ extern struct job {
     bool always_reduces; /* so on_advance must find a result */
     bool has_anonymous_parties;
 
+    _Atomic uint32_t advance_began; /* an event, if the callback yields */
     int size;
     struct part parts[JOB_MEMBERS];
     struct process *process[JOB_MEMBERS];

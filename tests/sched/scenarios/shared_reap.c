@@ -124,14 +124,20 @@ SCENARIO(shared_reap_is_cut_short_among_backlogs, 0)
     job_run();
 }
 
+static void die_in_the_advance(int member)
+{
+    event_await(&job.advance_began);
+    die_at_once(member);
+}
+
 /* The second death comes while a survivor is advancing for the first. */
 SCENARIO(shared_reap_of_two_advances_once, 0)
 {
     job.options = UNDER(PHASER_DEATH_DEREGISTERS);
     job.rounds = 1;
-    job.has_callback = true;
+    job.has_callback = job.callback_yields = true;
     job_add(.run = die_at_once);
-    job_add(.run = die_at_once, .starts_outside = true);
+    job_add(.run = die_in_the_advance, .starts_outside = true);
     job_add(.run = reduce_and_look);
     job_add(.run = reduce_and_look);
     job_run();

@@ -47,9 +47,11 @@ static void create_reducing(int size, enum shape shape, phaser_options_t options
         team_join(member, PHASER_SIGNAL_WAIT);
     explore_choices(false);
     for (int round = 0; round < WARM_UP; round++) {
+        /* So the terms that are left look like the next ones, and the slots' last result does not.
+         */
+        phaser_op_t op = round < WARM_UP - 1 ? PHASER_BIT_OR : PHASER_SUM;
         for (int member = 0; member < size; member++)
-            always(phaser_contribute(team.handle[member], &one, NULL, 1, PHASER_INT64,
-                                     PHASER_BIT_OR) >= 0);
+            always(phaser_contribute(team.handle[member], &one, NULL, 1, PHASER_INT64, op) >= 0);
         for (int member = 0; member < size; member++)
             always(phaser_wait(team.handle[member]) >= 0);
     }

@@ -278,13 +278,13 @@ SCENARIO(tiers_release_a_group_whose_forwarder_has_gone, 0)
 /* Endless spinners, so that only a look at the root can show them the end. */
 SCENARIO(tiers_end_a_spin_on_a_release_word, 1)
 {
-    create_tiered(1, 2, 2, (phaser_options_t){.wait_policy = PHASER_POLICY_ACTIVE});
+    create_tiered(1, 3, 3, (phaser_options_t){.wait_policy = PHASER_POLICY_ACTIVE});
     always(phaser_arrive(team.root) == phase_of(0));
     always(phaser_await_for(team.root, phase_of(0), 0, NULL) == PHASER_TIMED_OUT);
     always(phaser_terminate(team.root) == 0);
     always(phaser_await(team.root, phase_of(0)) == PHASER_TERMINATED && pauses_made() < 1000);
     always(phaser_arrive(team.root) == PHASER_TERMINATED);
-    expect_counts(team.root, 2, 1);
+    expect_counts(team.root, 3, 2);
     team_destroy();
 }
 
