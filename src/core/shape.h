@@ -10,7 +10,8 @@
 
 void shape_init(phaser_t *p);
 
-/* The tree has a child or a party that only waits, so it may be wide however few the root counts. */
+/* The tree has a child or a party that only waits, so it may be wide however few the root counts.
+ */
 static inline void shape_note_others(phaser_t *root)
 {
     if (!root->attachment)

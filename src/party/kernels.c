@@ -36,7 +36,7 @@
 #define FLOAT_KERNELS(type)                                                                        \
     KERNEL(sum_##type, type, a + b)                                                                \
     KERNEL(product_##type, type, (a) * (b))                                                        \
-    KERNEL(min_##type, type, (isless(b, a) | !!isnan(b)) ? b : a)                                    \
+    KERNEL(min_##type, type, (isless(b, a) | !!isnan(b)) ? b : a)                                  \
     KERNEL(max_##type, type, (isgreater(b, a) | !!isnan(b)) ? b : a)
 
 INTEGER_KERNELS(32)
