@@ -136,6 +136,7 @@ static bool has_more_than_its_share(const struct policy *policy, int64_t now)
     if (likely(now < sys_load(check_at, RELAXED)))
         return false;
     sys_store(check_at, now + SHARE_CHECK_NS, RELAXED);
+    sys_cpu_note_thread(); /* it may have been allowed more CPUs since its first call */
     unsigned threads = threads_here(policy);
     return threads > 1 && (threads - 1) * sys_cpu_count() >= policy->parties;
 }

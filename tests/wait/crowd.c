@@ -16,6 +16,8 @@ int64_t sys_now_ns(void)
     return now;
 }
 
+void sys_cpu_note_thread(void) {}
+
 unsigned sys_cpu_count(void)
 {
     return CPUS;
