@@ -9,8 +9,9 @@
 
 #include "party/slot.h"
 
-/* A shorter copy costs less than the announcement. */
-enum { LEAST_BORROWED_BYTES = 512 };
+#ifndef LEAST_BORROWED_BYTES      /* the schedule explorer sets a small one */
+#define LEAST_BORROWED_BYTES 2048 /* a shorter copy costs less than the announcement's miss */
+#endif
 
 /* For a call that waits. None of the user's code may run in that wait or in the fold, as it could
  * leave by an exception or a jump. */
