@@ -8,6 +8,8 @@
 /* Several times that. With a budget below it, two parties that have slept once keep each other
  * asleep for ever. */
 #define ADAPTIVE_SPIN_NS (200 * MICROSECOND)
+/* For the same reason, more for each CPU that the team has to wake. */
+#define SPIN_PER_CPU_NS MICROSECOND
 /* Longer than any phase that is worth a core, and still bounded. */
 #define ACTIVE_SPIN_NS (10 * SECOND)
 /* Under a tight quota, spin for about as much CPU time as a sleep would take. */
@@ -59,16 +61,19 @@ struct wait_config wait_config_from(const phaser_options_t *options,
     return config;
 }
 
-static int64_t full_budget(const struct wait_config *config)
+static int64_t full_budget(const struct policy *policy)
 {
+    const struct wait_config *config = policy->config;
     if (config->spin_ns)
         return config->spin_ns;
-    return config->policy == PHASER_POLICY_ACTIVE ? ACTIVE_SPIN_NS : ADAPTIVE_SPIN_NS;
+    if (config->policy == PHASER_POLICY_ACTIVE)
+        return ACTIVE_SPIN_NS;
+    return ADAPTIVE_SPIN_NS + earlier_of(policy->parties, sys_cpu_count()) * SPIN_PER_CPU_NS;
 }
 
 static int64_t budget(const struct policy *policy, const struct waiter *waiter)
 {
-    int64_t ns = full_budget(policy->config);
+    int64_t ns = full_budget(policy);
     if (policy->config->policy == PHASER_POLICY_ACTIVE)
         return ns;
     ns >>= waiter->spin_halvings;
@@ -165,7 +170,7 @@ void policy_learn(const struct policy *policy, struct waiter *waiter,
     } else if (policy->ran_out) {
         /* A spin failed. A full one would have done, but for the wake, unless it held up the waker.
          */
-        bool near_miss = sys_now_ns() - policy->started_ns - WAKE_NS < full_budget(policy->config);
+        bool near_miss = sys_now_ns() - policy->started_ns - WAKE_NS < full_budget(policy);
         if (near_miss && sys_load(&event->waker_cpu, RELAXED) != (uint16_t)policy->cpu)
             waiter->spin_halvings = 0;
         else if (waiter->spin_halvings < MOST_HALVINGS)
