@@ -71,10 +71,9 @@ void shape_review(struct waiter *waiter, phaser_t *p, uint32_t phase, unsigned p
     if (!p->parent)
         review_release(waiter, p, phase);
 
-    unsigned cpus = sys_load(&p->root->shape.cpus, RELAXED);
-    bool wants_tiers =
-        parties >= least_parties_for_tiers() &&
-        (few_cpus == 0 || (cpus > few_cpus && parties <= MOST_PARTIES_PER_CPU * cpus));
+    unsigned cpus = few_cpus == 0 ? LOAD_CPUS : sys_load(&p->root->shape.cpus, RELAXED);
+    bool wants_tiers = parties >= least_parties_for_tiers() && cpus > few_cpus &&
+                       parties <= MOST_PARTIES_PER_CPU * cpus;
     bool has_changed = sys_swap(&shape->has_changed, false, RELAXED);
     if (sys_swap(&shape->wants_tiers, wants_tiers, RELAXED) == wants_tiers &&
         !(wants_tiers && has_changed))

@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-/* The terms that fit in a line. It is also the fan-in with the shortest path in docs/model.md. */
+/* The terms that fit in a line. Counters and trees have the same fan-in. */
 enum { FAN_IN = 4 };
 
 struct terms {

@@ -49,6 +49,7 @@ struct crowding {
     struct back_off no_yields;                        /* after a yield has lost a time slice */
     _Atomic uint32_t busiest_cpu; /* plus one: the last to end a phase while another idled */
     _Atomic int64_t gave_way_ns[LOAD_LANES];
+    _Atomic uint32_t bad_phase[LOAD_LANES];
 };
 
 struct load_records {

@@ -6,11 +6,14 @@
 /* After this much work, a sleep adds about 5% more than a yield, and has neither of its risks. */
 #define LONG_WORK_NS (40 * MICROSECOND)
 
-/* After a loss, the team sleeps for this many times as long, which keeps such losses near 6%. If
- * the loss comes straight back the period grows: slowly for a bad placement, which each try may
- * mend. */
-enum { BACK_OFF_IN_LOSSES = 16, REBALANCE_GROWTH = 2, FOREIGN_GROWTH = 4 };
+/* After a loss the team sleeps for so many times as long, and if the loss comes straight back the
+ * period grows. Idling gets little of either, as the program's next phases may be short again. */
+enum { SLEEP_PER_LOST_SLICE = 16, LOST_SLICE_GROWTH_PERCENT = 400 };
+enum { SLEEP_PER_IDLING = 2, IDLING_GROWTH_PERCENT = 125 };
 #define LONGEST_BACK_OFF_NS (256 * MILLISECOND)
+/* Idling that recurs within this many phases comes from the placement, not from a serial section.
+ */
+enum { RECENT_PHASES = 2 };
 
 /* A CPU may idle for as long as a phase of sleeps would take: for each of its share of the threads,
  * for each CPU that has to be woken, and at the least. */
@@ -55,21 +58,12 @@ static bool is_on(const struct back_off *self, int64_t now)
     return now < sys_load(&self->until_ns, RELAXED);
 }
 
-/* Begins a period in answer to a loss that has just ended. It is `growth` times longer than the
- * last if it follows that closely. Returns false if another waiter has already answered. */
-static bool back_off(struct back_off *self, int64_t now, int64_t lost, int growth)
+static void back_off(struct back_off *self, int64_t now, int64_t period, int growth_percent)
 {
-    int64_t quiet = now - lost - sys_load(&self->until_ns, RELAXED);
-    if (quiet < 0)
-        return false;
-    int64_t last = sys_load(&self->period_ns, RELAXED);
-    int64_t period = lost * BACK_OFF_IN_LOSSES;
-    if (quiet < last && last * growth > period)
-        period = last * growth;
-    period = earlier_of(period, LONGEST_BACK_OFF_NS);
+    int64_t grown = sys_load(&self->period_ns, RELAXED) * growth_percent / 100;
+    period = earlier_of(grown > period ? grown : period, LONGEST_BACK_OFF_NS);
     sys_store(&self->period_ns, period, RELAXED);
     sys_store(&self->until_ns, now + period, RELAXED);
-    return true;
 }
 
 void crowd_end_yield(const struct policy *policy)
@@ -80,9 +74,15 @@ void crowd_end_yield(const struct policy *policy)
     int64_t lost = now - sys_load(&record_of(policy)->last_turn_ns, RELAXED);
     int64_t own_ns =
         policy->parties * (policy->is_newcomer ? CREATE_PER_PARTY_NS : WAKE_PER_PARTY_NS);
-    if (unlikely(lost > SLOW_YIELD_NS + own_ns) &&
-        back_off(&crowding_of(policy)->no_yields, now, lost, FOREIGN_GROWTH))
-        quota_refresh(now); /* being throttled looks the same */
+    if (likely(lost <= SLOW_YIELD_NS + own_ns))
+        return;
+    struct back_off *no_yields = &crowding_of(policy)->no_yields;
+    int64_t quiet = now - lost - sys_load(&no_yields->until_ns, RELAXED);
+    if (quiet < 0)
+        return; /* another waiter has already answered this foreign task */
+    back_off(no_yields, now, SLEEP_PER_LOST_SLICE * lost,
+             quiet < sys_load(&no_yields->period_ns, RELAXED) ? LOST_SLICE_GROWTH_PERCENT : 0);
+    quota_refresh(now); /* being throttled looks the same */
 }
 
 static bool team_is_crowded(const struct policy *policy, enum cpu_load here, int64_t now)
@@ -95,24 +95,48 @@ static bool team_is_crowded(const struct policy *policy, enum cpu_load here, int
            policy->parties > sys_cpu_count();
 }
 
-/* A CPU has idled for as long as only waiters have run there. A newcomer waits for threads to
- * be created, which no placement helps. */
+static int64_t allowed_idle_ns(const struct policy *policy)
+{
+    int64_t share_ns = policy->parties * IDLE_PER_THREAD_NS / sys_cpu_count();
+    /* Under a quota, idling wastes what the sleeps would spend, and the delay of a wake is free. */
+    return policy->is_rationed ? LEAST_RATIONED_IDLE_NS + share_ns / 4
+                               : LEAST_IDLE_NS + share_ns + sys_cpu_count() * IDLE_PER_CPU_NS;
+}
+
+static _Atomic uint32_t *bad_phase_of(const struct policy *policy)
+{
+    return &crowding_of(policy)->bad_phase[policy->config->load.lane];
+}
+
+/* Records a phase in which the team idled or, with `slept`, rebalanced. Returns the one before. */
+static uint32_t note_bad_phase(const struct policy *policy, bool slept)
+{
+    uint32_t before = sys_load(bad_phase_of(policy), RELAXED);
+    if (before >> 1 != policy->phase)
+        sys_store(bad_phase_of(policy), policy->phase << 1 | slept, RELAXED);
+    return before;
+}
+
+/* A CPU has idled for as long as only waiters have run there. That waiter sleeps, and if it happens
+ * in most phases so does the team. A newcomer waits for threads to be created, whatever their
+ * place. */
 static bool needs_rebalancing(const struct policy *policy, int64_t now, int64_t spent_ns)
 {
     struct back_off *rebalancing = &crowding_of(policy)->rebalancing;
-    if (is_on(rebalancing, now))
+    if (is_on(rebalancing, now)) {
+        note_bad_phase(policy, true);
         return true;
+    }
     int64_t idle = earlier_of(spent_ns, now - sys_load(&record_of(policy)->last_work_ns, RELAXED));
-    if (likely(idle <= LEAST_RATIONED_IDLE_NS) || policy->is_newcomer)
+    if (likely(idle <= LEAST_RATIONED_IDLE_NS) || policy->is_newcomer ||
+        idle <= allowed_idle_ns(policy))
         return false;
-    int64_t share_ns = policy->parties * IDLE_PER_THREAD_NS / sys_cpu_count();
-    /* Under a quota, idling wastes what the sleeps would spend, and the delay of a wake is free. */
-    int64_t allowed = policy->is_rationed
-                          ? LEAST_RATIONED_IDLE_NS + share_ns / 4
-                          : LEAST_IDLE_NS + share_ns + sys_cpu_count() * IDLE_PER_CPU_NS;
-    if (idle > allowed)
-        back_off(rebalancing, now, allowed, REBALANCE_GROWTH);
-    return idle > allowed;
+    uint32_t before = note_bad_phase(policy, false);
+    uint32_t phases_ago = policy->phase - (before >> 1);
+    if (phases_ago > 0 && phases_ago <= RECENT_PHASES)
+        back_off(rebalancing, now, SLEEP_PER_IDLING * allowed_idle_ns(policy),
+                 before & 1 ? IDLING_GROWTH_PERCENT : 0);
+    return true;
 }
 
 void crowd_note_idle(const struct policy *policy, unsigned waker_cpu)
@@ -126,7 +150,9 @@ void crowd_note_idle(const struct policy *policy, unsigned waker_cpu)
  * has to pull a thread from a queue, so the few threads of the busiest CPU stay in theirs. */
 static bool should_stay_queued(const struct policy *policy, enum cpu_load here)
 {
-    return here == LOAD_DUE && !policy->is_rationed && threads_here(policy) <= FEW_THREADS &&
+    uint32_t phases_ago = policy->phase - (sys_load(bad_phase_of(policy), RELAXED) >> 1);
+    return phases_ago <= RECENT_PHASES && here == LOAD_DUE && !policy->is_rationed &&
+           threads_here(policy) <= FEW_THREADS &&
            sys_load(&crowding_of(policy)->busiest_cpu, RELAXED) == policy->cpu + 1;
 }
 
@@ -169,9 +195,9 @@ enum crowd_advice crowd_advise(struct policy *policy, enum cpu_load here, int64_
         return !foreign ? CROWD_YIELD : here == LOAD_DUE ? CROWD_SLEEP : CROWD_SPIN;
     if (foreign)
         return beside_foreign_task(policy, here, spent_ns);
-    if (needs_rebalancing(policy, now_ns, spent_ns))
+    if (needs_rebalancing(policy, now_ns, spent_ns) || (here == LOAD_DUE && policy->worked_long))
         return should_stay_queued(policy, here) ? CROWD_YIELD : CROWD_SLEEP;
-    if (here == LOAD_DUE && (policy->worked_long || has_more_than_its_share(policy, now_ns)))
+    if (here == LOAD_DUE && has_more_than_its_share(policy, now_ns))
         return CROWD_SLEEP;
     return policy->worked_long ? CROWD_SPIN : CROWD_YIELD;
 }

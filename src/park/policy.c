@@ -168,8 +168,7 @@ void policy_learn(const struct policy *policy, struct waiter *waiter,
     } else if (policy->left_idle) {
         crowd_note_idle(policy, sys_load(&event->waker_cpu, RELAXED));
     } else if (policy->ran_out) {
-        /* A spin failed. A full one would have done, but for the wake, unless it held up the waker.
-         */
+        /* A spin failed. A full one might have done, unless it held up the waker. */
         bool near_miss = sys_now_ns() - policy->started_ns - WAKE_NS < full_budget(policy);
         if (near_miss && sys_load(&event->waker_cpu, RELAXED) != (uint16_t)policy->cpu)
             waiter->spin_halvings = 0;

@@ -34,19 +34,21 @@ START_TEST(the_setting_forces_or_forbids_them)
 }
 END_TEST
 
-START_TEST(the_fullest_phaser_counts_each_arrival)
+START_TEST(the_largest_tiers_count_each_arrival)
 {
-    phaser_t *p = new_forced_root(PHASER_MAX_PARTIES, "always");
+    enum { LARGEST = 2048 };
+    phaser_t *p = new_forced_root(LARGEST, "always");
     run_phases(p, SETTLED);
-    ck_assert_int_eq(tiered_parties_of(p), PHASER_MAX_PARTIES);
-    ck_assert_int_eq(phaser_register(p), PHASER_TOO_MANY_PARTIES);
-    for (int arrived = 0; arrived < PHASER_MAX_PARTIES; arrived++) {
-        REQUIRE(arrived % 9973 > 0 || phaser_arrived_parties(p) == arrived);
-        REQUIRE(phaser_arrive(p) == SETTLED);
-    }
-    ASSERT_COUNTS(p, SETTLED + 1, PHASER_MAX_PARTIES, PHASER_MAX_PARTIES);
+    ck_assert_int_eq(tiered_parties_of(p), LARGEST);
+    for (int arrived = 0; arrived < LARGEST; arrived++)
+        REQUIRE(phaser_arrived_parties(p) == arrived && phaser_arrive(p) == SETTLED);
+    ASSERT_COUNTS(p, SETTLED + 1, LARGEST, LARGEST);
+    ck_assert_int_eq(phaser_register(p), SETTLED + 1);
+    run_phases(p, SETTLED);
+    ck_assert_int_eq(tiered_parties_of(p), 0);
     destroy(p);
 }
+END_TEST
 END_TEST
 
 /* Now and then, one thread also registers a party and takes it away again. */
@@ -100,7 +102,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_setting_forces_or_forbids_them, 0, 3);
-    tcase_add_test(tests, the_fullest_phaser_counts_each_arrival);
+    tcase_add_test(tests, the_largest_tiers_count_each_arrival);
     tcase_add_test(tests, a_changing_team_meets_and_elects_one);
     tcase_add_test(tests, arrivals_beyond_the_count_go_to_the_next_phase);
 }

@@ -3,11 +3,13 @@
 #include "park/quota.h"
 #include "support/test.h"
 
-enum { CPUS = 2, PHASE = 1 };
+enum { CPUS = 2 };
 
 static const struct wait_config config = {.load.records = &process_records,
                                           .policy = PHASER_POLICY_ADAPTIVE};
 static int64_t now;
+static uint32_t phase;
+static unsigned threads_on[CPUS];
 static unsigned parties;
 static int quota_readings;
 
@@ -31,7 +33,7 @@ void quota_refresh(int64_t now_ns)
 
 static struct policy new_wait(unsigned cpu)
 {
-    return (struct policy){.config = &config, .phase = PHASE, .parties = parties, .cpu = cpu};
+    return (struct policy){.config = &config, .phase = phase, .parties = parties, .cpu = cpu};
 }
 
 /* For a wait that begins after `work_ns`, with another party due on its CPU. */
@@ -48,20 +50,35 @@ static enum crowd_advice in_a_short_phase(unsigned cpu)
     return after_work(cpu, MICROSECOND);
 }
 
+static void move_on(uint32_t phases)
+{
+    phase += phases;
+    for (unsigned cpu = 0; cpu < CPUS; cpu++)
+        atomic_store(&process_records.cpus[cpu].tally[0],
+                     (uint64_t)(phase - 1) << 32 | threads_on[cpu]);
+}
+
 static void place(unsigned on_first, unsigned on_second)
 {
     process_records = (struct load_records){0};
     now = SECOND;
-    parties = on_first + on_second;
-    atomic_store(&process_records.cpus[0].tally[0], (uint64_t)(PHASE - 1) << 32 | on_first);
-    atomic_store(&process_records.cpus[1].tally[0], (uint64_t)(PHASE - 1) << 32 | on_second);
+    parties = (threads_on[0] = on_first) + (threads_on[1] = on_second);
+    move_on(10);
 }
 
-/* The last to arrive on the CPU waits that long. */
-static enum crowd_advice idle(struct policy *policy, int64_t ns)
+/* In each of the next phases, the last to arrive on CPU 1 makes a wait like `wait` for that long.
+ */
+static enum crowd_advice idle(int phases, struct policy wait, int64_t ns)
 {
-    crowd_advise(policy, LOAD_ARRIVED, now, 0);
-    return crowd_advise(policy, LOAD_ARRIVED, now += ns, ns);
+    enum crowd_advice advice = CROWD_YIELD;
+    for (int i = 0; i < phases; i++) {
+        move_on(1);
+        struct policy policy = wait;
+        policy.phase = phase;
+        crowd_advise(&policy, LOAD_ARRIVED, now, 0);
+        advice = crowd_advise(&policy, LOAD_ARRIVED, now += ns, ns);
+    }
+    return advice;
 }
 
 static void lose_a_slice(unsigned cpu)
@@ -92,16 +109,18 @@ START_TEST(a_cpu_with_more_than_its_share_sleeps_once_a_millisecond)
 }
 END_TEST
 
-START_TEST(an_idle_cpu_makes_the_whole_team_sleep_for_a_while)
+START_TEST(a_cpu_that_keeps_idling_makes_the_whole_team_sleep_for_a_while)
 {
     place(8, 8);
-    struct policy brief = new_wait(1), long_one = new_wait(1);
-    ck_assert_int_ne(idle(&brief, 40 * MICROSECOND), CROWD_SLEEP);
+    ck_assert_int_ne(idle(5, new_wait(1), 40 * MICROSECOND), CROWD_SLEEP);
     ck_assert_int_eq(in_a_short_phase(0), CROWD_YIELD);
-    ck_assert_int_eq(idle(&long_one, 100 * MICROSECOND), CROWD_SLEEP);
+    ck_assert_int_eq(idle(2, new_wait(1), 100 * MICROSECOND), CROWD_SLEEP);
     ck_assert_int_eq(in_a_short_phase(0), CROWD_SLEEP);
-    now += 2 * MILLISECOND;
+    now += MILLISECOND;
     ck_assert_int_eq(in_a_short_phase(0), CROWD_YIELD);
+    idle(1000, new_wait(1), 100 * MICROSECOND);
+    now += MILLISECOND;
+    ck_assert_int_eq(in_a_short_phase(0), CROWD_SLEEP);
 }
 END_TEST
 
@@ -113,7 +132,7 @@ START_TEST(what_counts_as_idling_depends_on_the_wait)
     policy.is_newcomer = _i == 0;
     policy.is_blind = _i == 1;
     policy.is_rationed = _i == 2;
-    idle(&policy, (policy.is_rationed ? 15 : 150) * MICROSECOND);
+    idle(2, policy, (policy.is_rationed ? 15 : 150) * MICROSECOND);
     ck_assert_int_eq(in_a_short_phase(0), policy.is_rationed ? CROWD_SLEEP : CROWD_YIELD);
 }
 END_TEST
@@ -122,10 +141,13 @@ START_TEST(the_busiest_cpu_keeps_its_few_threads_queued)
 {
     place(2, 2);
     struct policy policy = new_wait(1);
-    ck_assert_int_eq(idle(&policy, 100 * MICROSECOND), CROWD_SLEEP);
+    ck_assert_int_eq(idle(2, policy, 100 * MICROSECOND), CROWD_SLEEP);
     crowd_note_idle(&policy, 0);
     ck_assert_int_eq(in_a_short_phase(0), CROWD_YIELD);
     ck_assert_int_eq(in_a_short_phase(1), CROWD_SLEEP);
+    ck_assert_int_eq(after_work(0, MILLISECOND), CROWD_YIELD);
+    move_on(3);
+    ck_assert_int_eq(after_work(0, MILLISECOND), CROWD_SLEEP);
 }
 END_TEST
 
@@ -155,13 +177,24 @@ START_TEST(a_lost_slice_stops_yields_on_every_cpu_for_longer_each_time)
 }
 END_TEST
 
+START_TEST(a_serial_section_among_short_phases_puts_only_its_waiters_to_sleep)
+{
+    place(8, 8);
+    for (int step = 0; step < 100; step++, move_on(10)) {
+        ck_assert_int_eq(idle(1, new_wait(1), 100 * MICROSECOND), CROWD_SLEEP);
+        ck_assert_int_eq(in_a_short_phase(0), CROWD_YIELD);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_balanced_team_yields_unless_its_work_is_long);
     tcase_add_test(tests, a_cpu_with_more_than_its_share_sleeps_once_a_millisecond);
-    tcase_add_test(tests, an_idle_cpu_makes_the_whole_team_sleep_for_a_while);
+    tcase_add_test(tests, a_cpu_that_keeps_idling_makes_the_whole_team_sleep_for_a_while);
     tcase_add_loop_test(tests, what_counts_as_idling_depends_on_the_wait, 0, 3);
     tcase_add_test(tests, the_busiest_cpu_keeps_its_few_threads_queued);
     tcase_add_test(tests, a_team_with_a_cpu_each_may_idle);
     tcase_add_loop_test(tests, a_lost_slice_stops_yields_on_every_cpu_for_longer_each_time, 0, 2);
+    tcase_add_test(tests, a_serial_section_among_short_phases_puts_only_its_waiters_to_sleep);
 }
