@@ -258,3 +258,9 @@
         integer(c_int), value :: op
         is_logical = any(op == [PHASER_LOGICAL_AND, PHASER_LOGICAL_OR, PHASER_LOGICAL_XOR])
     end function
+
+    ! gfortran 15 and 16 crash on is_contiguous of an assumed-rank pointer, so it is passed here.
+    pure recursive logical function has_no_gaps(data)
+        type(*), intent(in) :: data(..)
+        has_no_gaps = is_contiguous(data)
+    end function

@@ -28,7 +28,7 @@
         integer(c_int), value :: op
         integer(c_size_t) :: count
         code = PHASER_INVALID
-        if (.not. is_contiguous(out)) return
+        if (.not. has_no_gaps(out)) return
         count = count_of(size(in, kind=c_size_t), size(out, kind=c_size_t), @parts@, @takes_op@)
         code = c_contribute(party, c_loc(in), c_loc(out), count, @c_type@, op)
     end function
