@@ -62,6 +62,15 @@ PHASER_API int phaser_mpi_join(phaser_mpi_t *p, phaser_mpi_party_t **out);
 PHASER_API int phaser_mpi_leave(phaser_mpi_party_t *party);
 
 /**
+ * phaser_mpi_set_name - name a party in reports
+ *
+ * As phaser_party_set_name(): @name is copied, and is at most PHASER_MAX_NAME bytes long.
+ *
+ * Return: 0, PHASER_INVALID or PHASER_NO_MEMORY.
+ */
+PHASER_API int phaser_mpi_set_name(phaser_mpi_party_t *party, const char *name);
+
+/**
  * phaser_mpi_signal - signal the party's phase without waiting
  *
  * The rank's last signal starts its collective call, which can then overlap with work. A second

@@ -55,6 +55,7 @@ START_TEST(null_handles_are_invalid)
                      phaser_mpi_destroy(NULL),
                      phaser_mpi_join(NULL, &party),
                      phaser_mpi_leave(NULL),
+                     phaser_mpi_set_name(NULL, "party"),
                      phaser_mpi_signal(NULL),
                      phaser_mpi_abstain(NULL),
                      phaser_mpi_contributors(NULL),
@@ -77,6 +78,8 @@ START_TEST(refused_calls_change_nothing)
     double x = 1;
     EXPECT_EQ(phaser_mpi_destroy(p), PHASER_BUSY);
     EXPECT_EQ(phaser_mpi_wait(party), PHASER_INVALID);
+    EXPECT_EQ(phaser_mpi_set_name(party, "solver"), 0);
+    EXPECT_EQ(phaser_mpi_set_name(party, NULL), PHASER_INVALID);
     EXPECT_EQ(phaser_mpi_allreduce(party, &x, &x, -1, PHASER_DOUBLE, PHASER_MIN), PHASER_INVALID);
     EXPECT_EQ(phaser_mpi_allreduce(party, NULL, &x, 1, PHASER_DOUBLE, PHASER_MIN), PHASER_INVALID);
     EXPECT_EQ(phaser_mpi_allreduce(party, &x, NULL, 1, PHASER_DOUBLE, PHASER_MIN), PHASER_INVALID);

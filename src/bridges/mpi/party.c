@@ -64,6 +64,11 @@ int phaser_mpi_leave(phaser_mpi_party_t *party)
     return 0;
 }
 
+int phaser_mpi_set_name(phaser_mpi_party_t *party, const char *name)
+{
+    return party ? phaser_party_set_name(party->release, name) : PHASER_INVALID;
+}
+
 static int note_signal(phaser_mpi_party_t *party, int phase)
 {
     party->signalled = phase >= 0;
