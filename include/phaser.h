@@ -30,6 +30,7 @@
 #include <phaser/reduce.h>
 #include <phaser/result.h>
 #include <phaser/shared.h>
+#include <phaser/sum.h>
 #include <phaser/tree.h>
 #include <phaser/wait.h>
 

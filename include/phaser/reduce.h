@@ -10,7 +10,8 @@ typedef enum phaser_type {
     PHASER_INT64,
     PHASER_UINT64,
     PHASER_FLOAT,
-    PHASER_DOUBLE
+    PHASER_DOUBLE,
+    PHASER_EXACT_SUM = 7 /* a phaser_sum_t, for PHASER_SUM only */
 } phaser_type_t;
 
 typedef enum phaser_op {

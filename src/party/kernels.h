@@ -4,7 +4,7 @@
 
 #include "sys/vectors.h"
 
-#include <phaser/reduce.h>
+#include <phaser/sum.h>
 
 #include <string.h>
 
@@ -12,7 +12,7 @@
 typedef void (*kernel_t)(void *result, const void *first, const void *second, size_t count);
 
 /* By the width of their vectors. All give the same numbers. */
-extern const kernel_t kernels[VECTOR_WIDTHS][PHASER_DOUBLE + 1][PHASER_BIT_XOR + 1];
+extern const kernel_t kernels[VECTOR_WIDTHS][PHASER_EXACT_SUM + 1][PHASER_BIT_XOR + 1];
 
 /* Fewer elements than this do not repay the start of a wide loop. */
 enum { WIDE_KERNEL_COUNT = 32 };
@@ -20,7 +20,7 @@ enum { WIDE_KERNEL_COUNT = 32 };
 /* For arrays of `count` elements. NULL if the operation does not exist for the type. */
 static inline kernel_t kernel_for(unsigned type, unsigned op, size_t count)
 {
-    if (type > PHASER_DOUBLE || op > PHASER_BIT_XOR)
+    if (type > PHASER_EXACT_SUM || op > PHASER_BIT_XOR)
         return NULL;
     return kernels[count < WIDE_KERNEL_COUNT ? 0 : sys_vector_width()][type][op];
 }
@@ -37,6 +37,8 @@ static inline void kernel_copy_lone(unsigned type, unsigned op, void *result, co
 
 static inline unsigned type_size(phaser_type_t type)
 {
+    if (type == PHASER_EXACT_SUM)
+        return sizeof(phaser_sum_t);
     return type == PHASER_INT32 || type == PHASER_UINT32 || type == PHASER_FLOAT ? 4 : 8;
 }
 

@@ -22,12 +22,20 @@ static inline uint64_t float_mode_read(void)
     return (uint64_t)x87 << 32 | sse;
 }
 
-/* An x87 flag that is left set would trap as soon as it is unmasked. */
+/* The x87 flags stay, unless one is set that the old or the new mode would trap on. */
 static inline void float_mode_write(uint64_t mode)
 {
     uint32_t sse = (uint32_t)mode;
     uint16_t x87 = (uint16_t)(mode >> 32);
-    __asm__ volatile("ldmxcsr %0; fnclex; fldcw %1" : : "m"(sse), "m"(x87) : "memory");
+    uint16_t old_x87;
+    uint16_t status;
+    __asm__ volatile("ldmxcsr %1; fnstcw %0" : "=m"(old_x87) : "m"(sse) : "memory");
+    if (x87 == old_x87)
+        return;
+    __asm__ volatile("fnstsw %0" : "=m"(status));
+    if (status & ~(x87 & old_x87) & 0x3f)
+        __asm__ volatile("fnclex");
+    __asm__ volatile("fldcw %0" : : "m"(x87) : "memory");
 }
 
 #elif defined(__aarch64__)
@@ -92,5 +100,33 @@ static inline void float_mode_restore(const uint64_t *saved)
 #define SYS_DEFAULT_FLOAT_MODE                                                                     \
     const uint64_t saved_float_mode ON_EXIT(float_mode_restore) __attribute__((unused)) =          \
         float_mode_reset()
+
+struct float_state {
+    uint64_t mode;
+    uint64_t flags; /* where they are not read with the mode */
+};
+
+static inline struct float_state float_state_reset(void)
+{
+    struct float_state saved = {float_mode_reset(), 0};
+#if defined(__aarch64__)
+    __asm__ volatile("mrs %0, fpsr" : "=r"(saved.flags) : : "memory");
+#endif
+    return saved;
+}
+
+static inline void float_state_restore(const struct float_state *saved)
+{
+    if (float_mode_read() != saved->mode)
+        float_mode_write(saved->mode);
+#if defined(__aarch64__)
+    __asm__ volatile("msr fpsr, %0" : : "r"(saved->flags) : "memory");
+#endif
+}
+
+/* SYS_DEFAULT_FLOAT_MODE, and the flags that floats and doubles raise in the scope are dropped. */
+#define SYS_PRIVATE_FLOAT_STATE                                                                    \
+    const struct float_state saved_float_state ON_EXIT(float_state_restore)                        \
+        __attribute__((unused)) = float_state_reset()
 
 #endif

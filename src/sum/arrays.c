@@ -1,0 +1,178 @@
+#include "sum/arrays.h"
+
+#include "sys/float_mode.h"
+#include "sys/vectors.h"
+
+#include <float.h>
+
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+#error "Slicing needs each addition to be made as it is written: compile with -fno-fast-math."
+#endif
+
+enum {
+    BLOCK = 512,                   /* terms: 4 KiB of stack, and a slice's total fits in 61 bits */
+    LEAST_SLICED = 16,             /* fewer terms do not repay the start of the loops */
+    LARGEST_SLICED_EXPONENT = 2043 /* above it, a term plus its constant could overflow */
+};
+_Static_assert((int)BLOCK <= MOST_VALUES, "a block can be added term by term");
+
+/* The upper halves of two magnitudes. */
+struct range {
+    uint32_t largest;
+    uint32_t below_least; /* of the double before the least that is not zero, or all ones */
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
+#define LOAD(width, target, name, type, term)                                                      \
+    target static struct range name##_##width(double *terms, const void *xs, const void *ys,       \
+                                              size_t count)                                        \
+    {                                                                                              \
+        const type *x = xs;                                                                        \
+        const type *y __attribute__((unused)) = ys;                                                \
+        uint32_t largest = 0;                                                                      \
+        uint32_t least = UINT32_MAX;                                                               \
+        _Pragma("omp simd reduction(max:largest) reduction(min:least)") for (size_t i = 0;         \
+                                                                             i < count; i++)       \
+        {                                                                                          \
+            terms[i] = term;                                                                       \
+            uint64_t magnitude = bits_of(terms[i]) & ~SIGN_BIT;                                    \
+            uint32_t upper = (uint32_t)(magnitude >> 32);                                          \
+            uint32_t below = (uint32_t)((magnitude - 1) >> 32);                                    \
+            largest = upper > largest ? upper : largest;                                           \
+            least = below < least ? below : least;                                                 \
+        }                                                                                          \
+        return (struct range){largest, least};                                                     \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Takes two slices off each term. `totals` gets the sums of their bits, constants included. */
+#define SLICE(width, target, name, keeps_rest)                                                     \
+    target static void name##_##width(double *terms, size_t count, const double constants[2],      \
+                                      uint64_t totals[2])                                          \
+    {                                                                                              \
+        double upper_constant = constants[0];                                                      \
+        double lower_constant = constants[1];                                                      \
+        uint64_t upper_total = 0;                                                                  \
+        uint64_t lower_total = 0;                                                                  \
+        _Pragma("omp simd reduction(+:upper_total, lower_total)") for (size_t i = 0; i < count;    \
+                                                                       i++)                        \
+        {                                                                                          \
+            double upper = terms[i] + upper_constant;                                              \
+            double rest = terms[i] - (upper - upper_constant);                                     \
+            double lower = rest + lower_constant;                                                  \
+            upper_total += bits_of(upper);                                                         \
+            lower_total += bits_of(lower);                                                         \
+            if (keeps_rest)                                                                        \
+                terms[i] = rest - (lower - lower_constant);                                        \
+        }                                                                                          \
+        totals[0] = upper_total;                                                                   \
+        totals[1] = lower_total;                                                                   \
+    }
+
+FOR_EACH_VECTOR_WIDTH(LOAD, load_doubles, double, x[i])
+FOR_EACH_VECTOR_WIDTH(LOAD, load_double_products, double, x[i] * y[i])
+FOR_EACH_VECTOR_WIDTH(LOAD, load_floats, float, (double)x[i])
+FOR_EACH_VECTOR_WIDTH(LOAD, load_float_products, float, (double)x[i] * (double)y[i])
+FOR_EACH_VECTOR_WIDTH(SLICE, slice, true)
+FOR_EACH_VECTOR_WIDTH(SLICE, slice_last, false)
+
+struct loops {
+    struct range (*load[SOURCES])(double *terms, const void *x, const void *y, size_t count);
+    void (*slice[2])(double *terms, size_t count, const double constants[2], uint64_t totals[2]);
+    int most_passes; /* of two slices: more take longer than adding term by term */
+};
+
+#define LOOPS(width, ...)                                                                          \
+    [width] = {{load_doubles_##width, load_double_products_##width, load_floats_##width,           \
+                load_float_products_##width},                                                      \
+               {slice_##width, slice_last_##width},                                                \
+               2 << (width)},
+
+static const struct loops loops_by_width[VECTOR_WIDTHS] = {FOR_EACH_VECTOR_WIDTH(LOOPS, )};
+
+static const struct {
+    size_t size;   /* of an element */
+    int precision; /* of a term: the bits after these are zero */
+} sources[SOURCES] = {
+    [DOUBLES] = {sizeof(double), DBL_MANT_DIG},
+    [DOUBLE_PRODUCTS] = {sizeof(double), DBL_MANT_DIG},
+    [FLOATS] = {sizeof(float), FLT_MANT_DIG},
+    [FLOAT_PRODUCTS] = {sizeof(float), 2 * FLT_MANT_DIG},
+};
+
+/* 1.5 * 2^52 units of `position`. With up to 2^51 units more or less, its bits still count them. */
+static double constant_for(unsigned position)
+{
+    return double_of((uint64_t)(position + 1) << FRACTION_BITS | UINT64_C(1)
+                                                                     << (FRACTION_BITS - 1));
+}
+
+/* No term exceeds 2^51 units of `position`, and `passes` take all their bits. */
+static void add_slices(struct sum *sum, const struct loops *loops, double *terms, size_t count,
+                       int position, int passes)
+{
+    while (passes-- > 0) {
+        unsigned positions[2];
+        double constants[2];
+        uint64_t totals[2];
+        for (int i = 0; i < 2; i++, position -= FRACTION_BITS) {
+            positions[i] = position > 0 ? (unsigned)position : 0;
+            constants[i] = constant_for(positions[i]);
+        }
+        loops->slice[passes == 0](terms, count, constants, totals);
+        for (int i = 0; i < 2; i++)
+            sum_add_integer(sum, (int64_t)(totals[i] - count * bits_of(constants[i])),
+                            positions[i]);
+    }
+    sum->kinds |= HAS_OTHER_TERM;
+}
+
+/* Beside an infinity or a NaN, the finite terms no longer matter. */
+static void add_specials(struct sum *sum, const double *terms, size_t count)
+{
+    unsigned kinds = 0;
+    for (size_t i = 0; i < count; i++)
+        kinds |= special_kind(bits_of(terms[i]));
+    sum->kinds |= (uint16_t)kinds;
+}
+
+static void add_block(struct sum *sum, const struct loops *loops, double *terms, size_t count,
+                      struct range range, int precision)
+{
+    int largest = (int)(range.largest >> (FRACTION_BITS - 32));
+    int least = (int)(range.below_least >> (FRACTION_BITS - 32));
+    int first_position = largest + 1;
+    int last_position = least - 1 + DBL_MANT_DIG - precision; /* no term has a bit below it */
+    int passes = (first_position - last_position + FRACTION_BITS - 1) / (2 * FRACTION_BITS) + 1;
+    if (largest == SPECIAL_EXPONENT)
+        add_specials(sum, terms, count);
+    else if (range.below_least == UINT32_MAX) /* all are zeros, whose signs may still matter */
+        sum_add_values(sum, terms, sum->kinds & HAS_OTHER_TERM ? 0 : count);
+    else if (count < LEAST_SLICED || passes > loops->most_passes ||
+             largest > LARGEST_SLICED_EXPONENT || FLT_EVAL_METHOD == 2 /* x87 arithmetic */)
+        sum_add_values(sum, terms, count);
+    else
+        add_slices(sum, loops, terms, count, first_position, passes);
+}
+
+NEVER_INLINE static void add_blocks(struct sum *sum, enum source source, const char *x,
+                                    const char *y, size_t count, const struct loops *loops)
+{
+    SYS_PRIVATE_FLOAT_STATE;
+    _Alignas(CACHE_LINE) double terms[BLOCK];
+    for (size_t done = 0; done < count; done += BLOCK) {
+        size_t length = count - done < BLOCK ? count - done : BLOCK;
+        size_t offset = done * sources[source].size;
+        struct range range = loops->load[source](terms, x + offset, y + offset, length);
+        add_block(sum, loops, terms, length, range, sources[source].precision);
+    }
+}
+
+void sum_add_array(struct sum *sum, enum source source, const void *x, const void *y, size_t count,
+                   unsigned width)
+{
+    if (source == DOUBLES && count < LEAST_SLICED)
+        sum_add_values(sum, x, count);
+    else
+        add_blocks(sum, source, x, y, count, &loops_by_width[count < LEAST_SLICED ? 0 : width]);
+}

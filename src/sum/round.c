@@ -1,0 +1,93 @@
+#include "sum/round.h"
+
+#include "sys/compiler.h"
+
+/* An IEEE 754 binary format. */
+struct format {
+    int width;
+    int precision;
+    int least_position; /* in a sum, of its smallest subnormal */
+};
+
+/* The magnitude of a sum, as far as rounding needs it. */
+struct leading_bits {
+    uint64_t bits; /* from the highest that is set; bit 0 is also set if any below it is */
+    int position;  /* of bit 0 */
+};
+
+/* Writes sum * sign as count + 1 digits, of which only the last can be negative. */
+ALWAYS_INLINE void normalise(const struct sum *sum, int64_t sign, int64_t *digits)
+{
+    int64_t carry = 0;
+    for (unsigned i = 0; i < sum->count; i++) {
+        carry += sum->digits[i] * sign;
+        digits[i] = (int64_t)((uint64_t)carry & DIGIT_MASK);
+        carry >>= DIGIT_BITS;
+    }
+    digits[sum->count] = carry;
+}
+
+/* For digits that are not negative, and a `top` that is not zero. */
+ALWAYS_INLINE struct leading_bits leading_bits_of(const int64_t *digits, int top, int first)
+{
+    int room = __builtin_clzll((uint64_t)digits[top]);
+    struct leading_bits leading = {(uint64_t)digits[top] << room,
+                                   (first + top) * DIGIT_BITS - room};
+    for (int i = top - 1; i >= 0; i--, room -= DIGIT_BITS) {
+        uint64_t digit = (uint64_t)digits[i] << (64 - DIGIT_BITS);
+        leading.bits |= room > 0 ? digit >> (64 - room) | (digit << room != 0) : digit != 0;
+    }
+    return leading;
+}
+
+/* The encoding, which exceeds that of infinity if the number is too large. A significand's leading
+ * bit adds one to the exponent, so subnormals and a carry out of the rounding need no care. */
+ALWAYS_INLINE uint64_t encode(struct leading_bits leading, struct format format)
+{
+    int unit = leading.position + 64 - format.precision;
+    if (unit < format.least_position)
+        unit = format.least_position;
+    int dropped = unit - leading.position;
+    if (dropped > 64)
+        return 0;
+    uint64_t significand = leading.bits >> 1 >> (dropped - 1);
+    uint64_t rest = leading.bits << (64 - dropped);
+    significand += (rest | (significand & 1)) > UINT64_C(1) << 63;
+    return ((uint64_t)(unit - format.least_position) << (format.precision - 1)) + significand;
+}
+
+ALWAYS_INLINE uint64_t round_to(const struct sum *sum, struct format format)
+{
+    uint64_t minus = UINT64_C(1) << (format.width - 1);
+    uint64_t infinity = minus - (UINT64_C(1) << (format.precision - 1));
+    if (unlikely(!sum_is_valid(sum) || (sum->kinds & HAS_NAN) == HAS_NAN))
+        return infinity | UINT64_C(1) << (format.precision - 2);
+    if (unlikely(sum->kinds & HAS_NAN))
+        return sum->kinds & HAS_MINUS_INFINITY ? minus | infinity : infinity;
+
+    int64_t digits[SUM_DIGITS + 1];
+    int top = sum->count;
+    normalise(sum, 1, digits);
+    bool is_negative = digits[top] < 0;
+    if (is_negative)
+        normalise(sum, -1, digits);
+    while (top >= 0 && digits[top] == 0)
+        top--;
+    if (top < 0)
+        return sum->kinds == HAS_MINUS_ZERO ? minus : 0;
+    uint64_t magnitude = encode(leading_bits_of(digits, top, sum->first), format);
+    return (is_negative ? minus : 0) | (magnitude < infinity ? magnitude : infinity);
+}
+
+double sum_to_double(const struct sum *sum)
+{
+    return double_of(round_to(sum, (struct format){64, 53, 0}));
+}
+
+float sum_to_float(const struct sum *sum)
+{
+    uint32_t bits = (uint32_t)round_to(sum, (struct format){32, 24, 1074 - 149});
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}

@@ -1,0 +1,18 @@
+phaser_test(sum_values values.c)
+target_link_libraries(test_sum_values PRIVATE m)
+
+# The library hides the choice of vector, so this test has a copy of the module.
+find_path(MPFR_INCLUDE_DIR mpfr.h)
+find_library(MPFR_LIBRARY mpfr)
+find_library(GMP_LIBRARY gmp)
+if(MPFR_INCLUDE_DIR AND MPFR_LIBRARY AND GMP_LIBRARY)
+  file(GLOB module CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/sum/*.c)
+  phaser_test(sum_mpfr mpfr.c ${module})
+  target_include_directories(test_sum_mpfr PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(test_sum_mpfr SYSTEM PRIVATE ${MPFR_INCLUDE_DIR})
+  target_compile_options(test_sum_mpfr PRIVATE -fopenmp-simd -fno-fast-math)
+  target_link_libraries(test_sum_mpfr PRIVATE ${MPFR_LIBRARY} ${GMP_LIBRARY} m)
+else()
+  add_test(NAME sum_mpfr COMMAND ${CMAKE_COMMAND} -E echo "skipped: needs MPFR")
+  set_tests_properties(sum_mpfr PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+endif()
