@@ -91,12 +91,12 @@ static const struct {
 static const struct range {
     const char *name;
     int x, float_x, y;
-    double zeros; /* their share */
+    double ones; /* the share of values that are 1 instead */
 } ranges[] = {
     {"2^20", 20, 20, 20, 0},
     {"2^100", 100, 100, 1, 0},
     {"full", 2030, 236, 1, 0},
-    {"full, half zeros", 2030, 236, 1, 0.5},
+    {"full, mostly ones", 2030, 236, 1, 0.95},
 };
 
 static double random_number(int exponents)
@@ -108,9 +108,9 @@ static double random_number(int exponents)
 static void fill(const struct range *range, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        bool is_zero = drand48() < range->zeros;
-        xs[i] = is_zero ? 0 : random_number(range->x);
-        float_xs[i] = is_zero ? 0 : (float)random_number(range->float_x);
+        bool is_one = drand48() < range->ones;
+        xs[i] = is_one ? 1 : random_number(range->x);
+        float_xs[i] = is_one ? 1 : (float)random_number(range->float_x);
         ys[i] = random_number(range->y);
         float_ys[i] = (float)ys[i];
     }
@@ -227,7 +227,7 @@ static void time_allreduce(void)
 {
     puts("| Range | Allreduce | One double, ns | Exact | Ratio |\n|---|---|---|---|---|");
     for (enum form form = ROUNDED; form <= UNROUNDED; form++)
-        for (size_t r = 0; ranges[r].zeros == 0; r++)
+        for (size_t r = 0; ranges[r].ones == 0; r++)
             time_pair(&ranges[r], form);
 }
 

@@ -2,8 +2,7 @@
 
 #include "sys/compiler.h"
 
-/* Makes the digits in use include those from `first` up to `end`. */
-static void widen(struct sum *sum, unsigned first, unsigned end)
+static void widen(struct sum *sum, unsigned first, unsigned count)
 {
     if (sum->count == 0)
         sum->first = (uint16_t)first;
@@ -14,12 +13,20 @@ static void widen(struct sum *sum, unsigned first, unsigned end)
         sum->first = (uint16_t)first;
         sum->count = (uint16_t)(sum->count + added);
     }
-    if (end > (unsigned)sum->first + sum->count)
-        sum->count = (uint16_t)(end - sum->first);
+    if (first + count > (unsigned)sum->first + sum->count)
+        sum->count = (uint16_t)(first + count - sum->first);
+}
+
+/* Puts `count` digits in use, from digit number `first`, and returns where they are. */
+ALWAYS_INLINE int64_t *digits_at(struct sum *sum, unsigned first, unsigned count)
+{
+    if (first < sum->first || first + count > (unsigned)sum->first + sum->count)
+        widen(sum, first, count);
+    return sum->digits + (first - sum->first);
 }
 
 /* Leaves each digit within 2^51 of zero. Digits of either sign keep a negative sum short. */
-static void propagate_carries(struct sum *sum)
+void sum_carry(struct sum *sum)
 {
     int64_t carry = 0;
     for (unsigned i = 0; i < sum->count; i++) {
@@ -40,55 +47,39 @@ ALWAYS_INLINE void add_load(struct sum *sum, size_t load)
 {
     sum->load = (uint16_t)(sum->load + load);
     if (unlikely(sum->load > MOST_LOAD))
-        propagate_carries(sum);
+        sum_carry(sum);
 }
 
-/* Adds integer * 2^shift to a pair of digits. Below 2^53, it is a load of 1. */
-ALWAYS_INLINE void add_to_pair(int64_t *pair, int64_t integer, unsigned shift)
-{
-    pair[0] += (int64_t)((uint64_t)integer << shift & DIGIT_MASK);
-    pair[1] += integer >> (DIGIT_BITS - shift);
-}
-
-/* Only what is rare takes a branch, as signs, zeros and subnormals may come in any pattern. */
 void sum_add_values(struct sum *sum, const double *values, size_t count)
 {
-    uint64_t others = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = bits_of(values[i]);
-        others |= bits ^ SIGN_BIT;
-        unsigned exponent = (unsigned)(bits >> FRACTION_BITS) & SPECIAL_EXPONENT;
-        if (unlikely(exponent == SPECIAL_EXPONENT)) {
+        if (unlikely((bits & INFINITY_BITS) == INFINITY_BITS)) {
             sum->kinds |= (uint16_t)special_kind(bits);
             continue;
         }
-        unsigned position = exponent - (exponent != 0);
-        int64_t magnitude = (int64_t)((bits & ~SIGN_BIT) - ((uint64_t)position << FRACTION_BITS));
-        int64_t sign = (int64_t)bits >> 63;
-        unsigned digit = position / DIGIT_BITS;
-        size_t at = ((size_t)digit - sum->first) & -(size_t)(magnitude != 0); /* 0 fits anywhere */
-        if (unlikely(at >= sum->count || at + 1 == sum->count)) {
-            if (magnitude == 0)
-                continue;
-            widen(sum, digit, digit + 2);
-            at = digit - sum->first;
-        }
-        add_to_pair(sum->digits + at, (magnitude ^ sign) - sign, position % DIGIT_BITS);
+        sum->kinds |= bits == SIGN_BIT ? HAS_MINUS_ZERO : HAS_OTHER_TERM;
+        if ((bits & ~SIGN_BIT) == 0)
+            continue;
+        struct digit_pair pair = digit_pair_of(bits);
+        int64_t *digits = digits_at(sum, (unsigned)pair.digit, 2);
+        digits[0] += pair.low;
+        digits[1] += pair.high;
+        add_load(sum, 1);
     }
-    sum->kinds |= others ? HAS_OTHER_TERM : count ? HAS_MINUS_ZERO : 0;
-    add_load(sum, count);
 }
 
 void sum_add_integer(struct sum *sum, int64_t integer, unsigned position)
 {
     if (integer == 0)
         return;
-    unsigned digit = position / DIGIT_BITS;
-    widen(sum, digit, digit + 3);
-    int64_t *digits = sum->digits + (digit - sum->first);
-    add_to_pair(digits, (int64_t)((uint64_t)integer & DIGIT_MASK), position % DIGIT_BITS);
-    add_to_pair(digits + 1, integer >> DIGIT_BITS, position % DIGIT_BITS);
-    add_load(sum, 2);
+    int64_t *digits = digits_at(sum, position / DIGIT_BITS, 3);
+    unsigned shift = position % DIGIT_BITS;
+    int64_t upper = integer >> (DIGIT_BITS - shift);
+    digits[0] += (int64_t)((uint64_t)integer << shift & DIGIT_MASK);
+    digits[1] += (int64_t)((uint64_t)upper & DIGIT_MASK);
+    digits[2] += upper >> DIGIT_BITS;
+    add_load(sum, 1);
 }
 
 void sum_merge(struct sum *sum, const struct sum *other)
@@ -100,9 +91,10 @@ void sum_merge(struct sum *sum, const struct sum *other)
     sum->kinds |= other->kinds;
     if (other->count == 0)
         return;
-    widen(sum, other->first, (unsigned)other->first + other->count);
-    int64_t *digits = sum->digits + (other->first - sum->first);
-    for (unsigned i = 0; i < other->count; i++)
+    size_t count = other->count;
+    int64_t *digits = digits_at(sum, other->first, other->count);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
         digits[i] += other->digits[i];
     add_load(sum, other->load);
 }

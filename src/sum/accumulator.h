@@ -16,8 +16,7 @@
 enum {
     DIGIT_BITS = 52, /* the most with which a word has room for carries, and a double spans two */
     SUM_DIGITS = 63,
-    MOST_LOAD = 1023,  /* half of what a word holds, so that two sums can be merged */
-    MOST_VALUES = 1024 /* the other half, for one sum_add_values() */
+    MOST_LOAD = 1023 /* half of what a word holds, so that two sums can be merged */
 };
 
 #define DIGIT_MASK ((UINT64_C(1) << DIGIT_BITS) - 1)
@@ -61,6 +60,27 @@ static inline double double_of(uint64_t bits)
     return value;
 }
 
+/* A finite double, as what it adds to a digit and to the next. That is a load of 1. */
+struct digit_pair {
+    uint64_t digit;
+    int64_t low, high;
+};
+
+/* It has no branch, and no operation that vectors commonly lack. */
+static inline struct digit_pair digit_pair_of(uint64_t bits)
+{
+    uint64_t magnitude = bits & ~SIGN_BIT;
+    uint32_t exponent = (uint32_t)(magnitude >> FRACTION_BITS);
+    uint32_t position = exponent - (exponent != 0);
+    uint32_t digit = position * ((1 << 20) / DIGIT_BITS + 1) >> 20; /* divides, in this range */
+    uint64_t shift = position - digit * DIGIT_BITS;
+    uint64_t significand = magnitude - ((uint64_t)position << FRACTION_BITS);
+    uint64_t sign = -(bits >> 63);
+    return (struct digit_pair){digit,
+                               (int64_t)(((significand << shift & DIGIT_MASK) ^ sign) - sign),
+                               (int64_t)((significand >> (DIGIT_BITS - shift) ^ sign) - sign)};
+}
+
 /* 0 for a finite number. */
 static inline unsigned special_kind(uint64_t bits)
 {
@@ -76,7 +96,10 @@ static inline bool sum_is_valid(const struct sum *sum)
            sum->kinds <= (HAS_NAN | HAS_OTHER_TERM | HAS_MINUS_ZERO);
 }
 
-/* Adds up to MOST_VALUES, one at a time, at a cost that does not depend on their range. */
+/* Brings the load down to 1. */
+void sum_carry(struct sum *sum);
+
+/* Adds them one at a time, which suits a few. */
 void sum_add_values(struct sum *sum, const double *values, size_t count);
 
 /* Adds integer * 2^position, for a position that a double has. It leaves `kinds` alone. */

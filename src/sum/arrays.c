@@ -10,11 +10,14 @@
 #endif
 
 enum {
-    BLOCK = 512,                   /* terms: 4 KiB of stack, and a slice's total fits in 61 bits */
-    LEAST_SLICED = 16,             /* fewer terms do not repay the start of the loops */
+    BLOCK = 512,       /* terms: 4 KiB of stack, and a slice's total fits in 61 bits */
+    LEAST_SLICED = 16, /* fewer terms do not repay the start of the loops */
+    RUN = 64,          /* terms whose digit pairs are made at once */
+    TABLES = 4,        /* take turns, so that additions to one digit need not wait for each other */
+    TERM_DIGITS = SPECIAL_EXPONENT / DIGIT_BITS + 1, /* at which a term's pair can start */
     LARGEST_SLICED_EXPONENT = 2043 /* above it, a term plus its constant could overflow */
 };
-_Static_assert((int)BLOCK <= MOST_VALUES, "a block can be added term by term");
+_Static_assert((int)BLOCK <= MOST_LOAD, "a block needs no carry");
 
 /* The upper halves of two magnitudes. */
 struct range {
@@ -69,23 +72,41 @@ struct range {
         totals[1] = lower_total;                                                                   \
     }
 
+/* The two halves of a digit_pair, which one instruction adds. */
+typedef int64_t halves_t __attribute__((vector_size(2 * sizeof(int64_t))));
+
+#define MAKE_PAIRS(width, target, name)                                                            \
+    target static void name##_##width(const double *terms, size_t count, uint32_t *digits,         \
+                                      int64_t *halves)                                             \
+    {                                                                                              \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
+        {                                                                                          \
+            digits[i] = (uint32_t)digit_pair_of(bits_of(terms[i])).digit;                          \
+            halves[2 * i] = digit_pair_of(bits_of(terms[i])).low;                                  \
+            halves[2 * i + 1] = digit_pair_of(bits_of(terms[i])).high;                             \
+        }                                                                                          \
+    }
+
 FOR_EACH_VECTOR_WIDTH(LOAD, load_doubles, double, x[i])
 FOR_EACH_VECTOR_WIDTH(LOAD, load_double_products, double, x[i] * y[i])
 FOR_EACH_VECTOR_WIDTH(LOAD, load_floats, float, (double)x[i])
 FOR_EACH_VECTOR_WIDTH(LOAD, load_float_products, float, (double)x[i] * (double)y[i])
 FOR_EACH_VECTOR_WIDTH(SLICE, slice, true)
 FOR_EACH_VECTOR_WIDTH(SLICE, slice_last, false)
+FOR_EACH_VECTOR_WIDTH(MAKE_PAIRS, make_pairs)
 
 struct loops {
     struct range (*load[SOURCES])(double *terms, const void *x, const void *y, size_t count);
     void (*slice[2])(double *terms, size_t count, const double constants[2], uint64_t totals[2]);
-    int most_passes; /* of two slices: more take longer than adding term by term */
+    void (*make_pairs)(const double *terms, size_t count, uint32_t *digits, int64_t *halves);
+    int most_passes; /* of two slices: more take longer than digit pairs */
 };
 
 #define LOOPS(width, ...)                                                                          \
     [width] = {{load_doubles_##width, load_double_products_##width, load_floats_##width,           \
                 load_float_products_##width},                                                      \
                {slice_##width, slice_last_##width},                                                \
+               make_pairs_##width,                                                                 \
                2 << (width)},
 
 static const struct loops loops_by_width[VECTOR_WIDTHS] = {FOR_EACH_VECTOR_WIDTH(LOOPS, )};
@@ -127,6 +148,38 @@ static void add_slices(struct sum *sum, const struct loops *loops, double *terms
     sum->kinds |= HAS_OTHER_TERM;
 }
 
+/* For terms whose pairs start at digits `first` to `last`, unless they are zero. */
+static void add_pairs(struct sum *sum, const struct loops *loops, double *terms, size_t count,
+                      unsigned first, unsigned last)
+{
+    halves_t tables[TERM_DIGITS][TABLES] = {0};
+    while (count % TABLES != 0)
+        terms[count++] = 0;
+    for (size_t done = 0; done < count; done += RUN) {
+        size_t length = count - done < RUN ? count - done : RUN;
+        _Alignas(CACHE_LINE) uint32_t digits[RUN];
+        _Alignas(CACHE_LINE) halves_t halves[RUN];
+        loops->make_pairs(terms + done, length, digits, (int64_t *)halves);
+        for (size_t i = 0; i < length; i += TABLES) {
+            /* All are read before any store, which a CPU may otherwise make each load wait for. */
+            const uint32_t at[TABLES] = {digits[i], digits[i + 1], digits[i + 2], digits[i + 3]};
+            tables[at[0]][0] += halves[i];
+            tables[at[1]][1] += halves[i + 1];
+            tables[at[2]][2] += halves[i + 2];
+            tables[at[3]][3] += halves[i + 3];
+        }
+    }
+    struct sum part = {
+        .kinds = HAS_OTHER_TERM, .first = (uint16_t)first, .count = (uint16_t)(last + 2 - first)};
+    for (unsigned digit = first; digit <= last; digit++) {
+        halves_t total = tables[digit][0] + tables[digit][1] + tables[digit][2] + tables[digit][3];
+        part.digits[digit - first] += total[0];
+        part.digits[digit - first + 1] = total[1];
+    }
+    sum_carry(&part);
+    sum_merge(sum, &part);
+}
+
 /* Beside an infinity or a NaN, the finite terms no longer matter. */
 static void add_specials(struct sum *sum, const double *terms, size_t count)
 {
@@ -148,9 +201,12 @@ static void add_block(struct sum *sum, const struct loops *loops, double *terms,
         add_specials(sum, terms, count);
     else if (range.below_least == UINT32_MAX) /* all are zeros, whose signs may still matter */
         sum_add_values(sum, terms, sum->kinds & HAS_OTHER_TERM ? 0 : count);
-    else if (count < LEAST_SLICED || passes > loops->most_passes ||
-             largest > LARGEST_SLICED_EXPONENT || FLT_EVAL_METHOD == 2 /* x87 arithmetic */)
+    else if (count < LEAST_SLICED)
         sum_add_values(sum, terms, count);
+    else if (passes > loops->most_passes || largest > LARGEST_SLICED_EXPONENT ||
+             FLT_EVAL_METHOD == 2 /* x87 arithmetic cannot slice */)
+        add_pairs(sum, loops, terms, count, least > 0 ? (unsigned)(least - 1) / DIGIT_BITS : 0,
+                  (unsigned)largest / DIGIT_BITS);
     else
         add_slices(sum, loops, terms, count, first_position, passes);
 }

@@ -5,7 +5,8 @@
  * low bits of the result, where it can be summed as an integer. What was rounded off is exact, and
  * goes on to a constant that is 2^52 times smaller. Two such *slices* cover a range of 2^50.
  *
- * A block that would take too many slices is added term by term, so the cost has a bound. */
+ * A block that would take too many slices is added as one pair of digits for each term, at a cost
+ * that does not grow with the range. */
 #ifndef SUM_ARRAYS_H
 #define SUM_ARRAYS_H
 

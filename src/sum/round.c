@@ -15,9 +15,10 @@ struct leading_bits {
     int position;  /* of bit 0 */
 };
 
-/* Writes sum * sign as count + 1 digits, of which only the last can be negative. */
-ALWAYS_INLINE void normalise(const struct sum *sum, int64_t sign, int64_t *digits)
+/* Writes the sum, or its negative, as count + 1 digits, of which only the last can be negative. */
+ALWAYS_INLINE void normalise(const struct sum *sum, bool negates, int64_t *digits)
 {
+    int64_t sign = negates ? -1 : 1;
     int64_t carry = 0;
     for (unsigned i = 0; i < sum->count; i++) {
         carry += sum->digits[i] * sign;
@@ -33,10 +34,12 @@ ALWAYS_INLINE struct leading_bits leading_bits_of(const int64_t *digits, int top
     int room = __builtin_clzll((uint64_t)digits[top]);
     struct leading_bits leading = {(uint64_t)digits[top] << room,
                                    (first + top) * DIGIT_BITS - room};
-    for (int i = top - 1; i >= 0; i--, room -= DIGIT_BITS) {
-        uint64_t digit = (uint64_t)digits[i] << (64 - DIGIT_BITS);
-        leading.bits |= room > 0 ? digit >> (64 - room) | (digit << room != 0) : digit != 0;
+    for (; top > 0 && room > 0; room -= DIGIT_BITS) {
+        uint64_t digit = (uint64_t)digits[--top] << (64 - DIGIT_BITS);
+        leading.bits |= digit >> (64 - room) | (digit << room != 0);
     }
+    while (top > 0 && !(leading.bits & 1))
+        leading.bits |= digits[--top] != 0;
     return leading;
 }
 
@@ -67,10 +70,12 @@ ALWAYS_INLINE uint64_t round_to(const struct sum *sum, struct format format)
 
     int64_t digits[SUM_DIGITS + 1];
     int top = sum->count;
-    normalise(sum, 1, digits);
-    bool is_negative = digits[top] < 0;
-    if (is_negative)
-        normalise(sum, -1, digits);
+    bool is_negative = top > 0 && sum->digits[top - 1] < 0; /* a guess */
+    normalise(sum, is_negative, digits);
+    if (digits[top] < 0) {
+        is_negative = !is_negative;
+        normalise(sum, is_negative, digits);
+    }
     while (top >= 0 && digits[top] == 0)
         top--;
     if (top < 0)
