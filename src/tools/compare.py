@@ -1,11 +1,12 @@
-#!/usr/bin/env python3
 """Runs commands under perf stat, and compares what their waiting costs.
 
-  compare.py './solver 8' 'PHASER_WAIT_POLICY=passive ./solver 8'
-  compare.py --preload build/release/lib/libphaser_pthread.so './legacy 8'
+  phaser-compare './solver 8' 'PHASER_WAIT_POLICY=passive ./solver 8'
+  phaser-compare './legacy 8' 'phaser-run ./legacy 8'
 
 The table goes to standard output, and the commands' own output to standard error.
 """
+
+from __future__ import annotations
 
 import argparse
 import shlex
@@ -16,7 +17,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from runner import Failure, existing_file, gist, perf, run_main, workload
+from command import Failure, Installation
+from perf_runner import existing_file, gist, perf, workload
 
 EVENTS = {
     "duration_time": "elapsed ms",
@@ -122,7 +124,7 @@ def plan(commands: list[str], preload: Path | None) -> list[Column]:
     return columns
 
 
-def main() -> int:
+def main(_: Installation) -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -138,7 +140,7 @@ def main() -> int:
     events = [event for event, (works, _) in trials.items() if works]
     if not events:
         raise Failure(f"perf can count nothing here: {trials['task-clock'][1]}")
-    for _ in range(options.repeat):  # in turn, so that a drifting machine affects all alike
+    for _round in range(options.repeat):  # in turn, so that a drifting machine affects all alike
         for column in columns:
             measure(column, events)
     print_table(columns, events)
@@ -146,7 +148,3 @@ def main() -> int:
         if remark:
             print(f"{EVENTS[event]}: {'' if works else 'not counted: '}{remark}")
     return 0
-
-
-if __name__ == "__main__":
-    run_main(main)

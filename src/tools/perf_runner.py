@@ -1,18 +1,17 @@
-"""What the scripts share: running a user's command under perf(1), and saying why that failed."""
+"""Running a user's command under perf(1), and saying why that failed."""
+
+from __future__ import annotations
 
 import os
 import shutil
 import subprocess
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-
-class Failure(Exception):
-    """Something that the user must put right. The text names the cause."""
+from command import Failure
 
 
-def perf(*arguments: str) -> "subprocess.CompletedProcess[str]":
+def perf(*arguments: str) -> subprocess.CompletedProcess[str]:
     """Runs a short perf command and captures its output."""
     if not shutil.which("perf"):
         raise Failure("perf is not installed (Debian: linux-perf; Fedora: perf)")
@@ -41,12 +40,3 @@ def workload(command: Sequence[str], preload: Path | None) -> list[str]:
             raise Failure(f"LD_PRELOAD cannot name {preload}, whose path has a space or a colon")
         settings = [f"LD_PRELOAD={preload} {os.environ.get('LD_PRELOAD', '')}".rstrip()]
     return ["env", *settings, *command]
-
-
-def run_main(main: Callable[[], int]) -> None:
-    try:
-        sys.exit(main())
-    except (Failure, OSError) as failure:
-        sys.exit(f"{Path(sys.argv[0]).name}: {failure}")
-    except KeyboardInterrupt:
-        sys.exit(130)

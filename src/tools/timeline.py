@@ -1,12 +1,13 @@
-#!/usr/bin/env python3
 """Records libphaser's probes while a command runs, and writes a timeline of its threads.
 
-  timeline.py -o trace.json -- ./solver 8
-  timeline.py --preload build/release/lib/libphaser_pthread.so -- ./legacy 8
+  phaser-timeline -o trace.json -- ./solver 8
+  phaser-timeline -- phaser-run ./legacy 8
 
-Open the result in Perfetto. Adding probes needs root. They are removed again, also after Ctrl-C,
-which ends the command and keeps what was recorded.
+Open the result in Perfetto. Slices are named by their source lines. Adding probes needs root. They
+are removed again, also after Ctrl-C, which ends the command and keeps what was recorded.
 """
+
+from __future__ import annotations
 
 import argparse
 import json
@@ -18,43 +19,51 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from runner import Failure, existing_file, gist, perf, run_main, workload
-from trace_events import FIELDS, convert
+import call_sites
+from command import Failure, Installation
+from perf_runner import existing_file, gist, perf, workload
+from trace_events import SCRIPT_OPTIONS, Event, convert, sites_in
 
 BUFFER = "16M"  # for each CPU: some 200,000 probes, if perf falls behind a spinning team
+IDLE_WATCHDOG = "8760h"  # the longest; the probe of call sites fires only with diagnosis on
+LOADED = re.compile(r"(?:^\t| => )(/.*/libphaser(?:_pthread)?\.so\S*) \(0x", re.M)  # as ldd has it
 
 
-def find_library(command: list[str], preload: Path | None) -> str:
-    """The libphaser.so that the command loads, or else the file that may hold a copy: the preload,
-    as the pthread drop-in does, or the program."""
+def find_libraries(command: list[str], preload: Path | None, own: str) -> list[Path]:
+    """The files whose probes the command may reach. Ours is the one that phaser-run preloads, and
+    the pthread drop-in and a program may each hold a copy of the library."""
     name = next((word for word in command if "=" not in word), "")
     program = shutil.which(name)
     if not program:
         raise Failure(f"cannot find the program {name!r}")
     files = [str(preload), program] if preload else [program]
-    loaded = subprocess.run(["ldd", *files], capture_output=True, text=True, check=False).stdout
-    for library in "libphaser", "libphaser_pthread":
-        if found := re.search(library + r"\.so\S* => (.+) \(0x", loaded):
-            return found[1]
-    return files[0]
+    loaded = os.fsdecode(subprocess.run(["ldd", *files], capture_output=True, check=False).stdout)
+    files += [own, *LOADED.findall(loaded)]
+    return sorted({Path(file).resolve() for file in files if os.path.isfile(file)})
 
 
-def definitions(library: Path, group: str, folder: str) -> list[str]:
+def definitions(libraries: list[Path], group: str, folder: str) -> list[str]:
     """Has perf describe each probe site to the kernel, under a name that no other run uses."""
     private_cache = ("--buildid-dir", f"{folder}/cache")
-    perf(*private_cache, "buildid-cache", "--add", str(library))
-    listing = perf(*private_cache, "probe", "-x", str(library), "--definition", "%sdt_phaser:*")
-    sites = re.findall(r"^p:sdt_phaser/(\w+) (.*)$", listing.stdout, re.MULTILINE)
-    if not sites:
+    found: list[str] = []
+    for number, library in enumerate(libraries):
+        link = Path(folder, str(number))  # the kernel would split a path at its spaces
+        link.symlink_to(library)
+        perf(*private_cache, "buildid-cache", "--add", str(library))
+        listing = perf(*private_cache, "probe", "-x", str(library), "--definition", "%sdt_phaser:*")
+        for name, rest in re.findall(r"^p:sdt_phaser/(\w+) .*:(0x\w+ .*)$", listing.stdout, re.M):
+            found.append(f"p:{group}/{name}_{len(found)} {link}:{rest}\n")
+    if not found:
         raise Failure(
-            f"perf finds no probes in {library}. Name libphaser.so with --library; it has probes"
-            f" if it was built with sys/sdt.h. perf says: {gist(listing.stderr) or 'nothing'}"
+            f"perf finds no probes in {', '.join(map(str, libraries))}. Name libphaser.so with"
+            " --library; it has probes if it was built with sys/sdt.h. perf says:"
+            f" {gist(listing.stderr) or 'nothing'}"
         )
-    return [f"p:{group}/{name}_{number} {rest}\n" for number, (name, rest) in enumerate(sites)]
+    return found
 
 
 def probe_list() -> Path:
@@ -68,7 +77,7 @@ def probe_list() -> Path:
 
 
 @contextmanager
-def probes_added(library: Path, folder: str) -> Iterator[str]:
+def probes_added(libraries: list[Path], folder: str) -> Iterator[str]:
     path = probe_list()
     group = f"phaser_{os.urandom(4).hex()}"
     try:
@@ -79,7 +88,7 @@ def probes_added(library: Path, folder: str) -> Iterator[str]:
         raise Failure("this kernel has no uprobe events (CONFIG_UPROBE_EVENTS)") from error
     added = 0
     try:
-        for definition in definitions(library, group, folder):
+        for definition in definitions(libraries, group, folder):
             added += 1
             os.write(listing, definition.encode())
         yield f"{group}:*"
@@ -101,8 +110,7 @@ def record(events: str, words: list[str], data: str) -> int:
                 recorder.send_signal(signal.SIGINT)
 
 
-def write_trace(lines: Iterable[str], end_ns: int, output: Path) -> None:
-    events = convert(lines, end_ns)
+def write_trace(events: Iterator[Event], output: Path) -> None:
     first = next(events, None)
     if first is None:
         raise Failure("no probe fired: the command used no phaser, or another copy of the library")
@@ -113,7 +121,17 @@ def write_trace(lines: Iterable[str], end_ns: int, output: Path) -> None:
     print(f"wrote {output}", file=sys.stderr)
 
 
-def main() -> int:
+def export(data: str, end_ns: int, output: Path, phaser_run: str) -> None:
+    """The probes are read twice, so that all the call sites can be looked up at once."""
+    with open(f"{data}.txt", "w+", errors="surrogateescape", newline="\n") as text:
+        subprocess.run(["perf", "script", "-i", data, *SCRIPT_OPTIONS], stdout=text, check=False)
+        text.seek(0)
+        labels = call_sites.describe(sites_in(text), phaser_run)
+        text.seek(0)
+        write_trace(convert(text, end_ns, labels), output)
+
+
+def main(installation: Installation) -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -125,22 +143,21 @@ def main() -> int:
     if not os.access(options.output.parent, os.W_OK):
         raise Failure(f"cannot write in {options.output.parent}")
     preload = existing_file(options.preload) if options.preload else None
-    library = existing_file(options.library or find_library(options.command, preload))
+    if options.library:
+        libraries = [existing_file(options.library)]
+    else:
+        libraries = find_libraries(options.command, preload, installation.library)
+    if os.environ.get("PHASER_WATCHDOG", "").strip().lower() in ("", "0", "off"):
+        os.environ["PHASER_WATCHDOG"] = IDLE_WATCHDOG
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
 
     with tempfile.TemporaryDirectory() as folder:
         data = f"{folder}/perf.data"
-        with probes_added(library, folder) as events:
+        with probes_added(libraries, folder) as events:
             status = record(events, workload(options.command, preload), data)
             end_ns = time.monotonic_ns()
         if not os.path.exists(data) or os.path.getsize(data) == 0:
             raise Failure("perf recorded nothing, for the reason above")
-        script = ["perf", "script", "-i", data, "--ns", "-F", FIELDS]
-        with subprocess.Popen(script, stdout=subprocess.PIPE, errors="replace") as reader:
-            write_trace(reader.stdout or [], end_ns, options.output)
+        export(data, end_ns, options.output, installation.phaser_run)
     return status if status >= 0 else 128 - status
-
-
-if __name__ == "__main__":
-    run_main(main)

@@ -2,20 +2,28 @@
 
 Each thread gets a slice from each arrival until its phase completes, and inside that a slice for
 each sleep. Slices of one thread must nest, so its next use of a phaser also ends the outer one.
+A slice is named by the site of the call that began it.
 """
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+
+from address_map import AddressMap
+from call_sites import Site, escape
 
 Event = dict[str, object]
 
 FIELDS = "trace:comm,pid,tid,time,event,trace"
+SCRIPT_OPTIONS = ["--ns", "--show-mmap-events", "--show-task-events", "-F", FIELDS]
 LINE = re.compile(
     r"\s*(?P<comm>.*?)\s+(?P<pid>\d+)/(?P<tid>\d+)\s+(?P<seconds>\d+)\.(?P<fraction>\d+):"
-    r"\s+\w+:(?P<kind>arrive|advance|sleep|wake)(_\d+)?:"
-    r".* arg1=(?P<root>0x[0-9a-f]+|\d+) arg2=(?P<phase>0x[0-9a-f]+|\d+)"
+    r"\s+\w+:(?P<kind>arrive|advance|sleep|wake|site)(_\d+)*:"
+    r".* arg1=(?P<root>0x[0-9a-f]+|\d+) arg2=(?P<value>0x[0-9a-f]+|\d+)"
 )
+NAMES = {"arrived": "{}", "asleep": "asleep in {}"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Probe:
     kind: str
     root: int
     phase: int
+    site: Site | None
 
     @property
     def subject(self) -> tuple[int, int, int]:
@@ -34,17 +43,38 @@ class Probe:
 
 
 def parse(lines: Iterable[str]) -> Iterator[Probe]:
+    """A site probe is not passed on. It gives its site to the probes of the same call."""
+    addresses = AddressMap()
+    calls: dict[int, tuple[int, Site]] = {}  # each thread's latest, with its root
     for line in lines:
-        if found := LINE.match(line):
-            ns = int(found["seconds"] + found["fraction"].ljust(9, "0"))
-            pid, tid, root, phase = (int(found[key], 0) for key in ("pid", "tid", "root", "phase"))
-            yield Probe(found["comm"], pid, tid, ns, found["kind"], root, phase)
+        if not (found := LINE.match(line)):
+            addresses.add(line)
+            continue
+        pid, tid, root, value = (int(found[key], 0) for key in ("pid", "tid", "root", "value"))
+        if found["kind"] == "site":
+            calls[tid] = root, addresses.site(pid, value)
+            continue
+        ns = int(found["seconds"] + found["fraction"].ljust(9, "0"))
+        call = calls.get(tid)
+        site = call[1] if call and call[0] == root else None
+        yield Probe(found["comm"], pid, tid, ns, found["kind"], root, value, site)
+
+
+def sites_in(lines: Iterable[str]) -> set[Site]:
+    return {probe.site for probe in parse(lines) if probe.site}
+
+
+def microseconds(ns: int) -> float:
+    """Perfetto multiplies ts and dur by 1000 as doubles. Some versions then round, and others
+    truncate, which could end a slice before one inside it. A quarter more is exact for both."""
+    return (ns + 0.25) / 1000
 
 
 class Timeline:
     """Takes probes in the order of time."""
 
-    def __init__(self) -> None:
+    def __init__(self, labels: Mapping[Site, str]) -> None:
+        self.labels = labels
         self.origin: int | None = None
         self.now = 0
         self.names: dict[int, str] = {}
@@ -53,15 +83,16 @@ class Timeline:
         self.wakes: dict[int, int] = {}
         self.advances: dict[tuple[int, int], Probe] = {}  # the latest of each tree
 
-    def event(self, probe: Probe, name: str, end: int | None = None) -> Event:
-        shape: Event = {"ph": "i", "s": "t"}
+    def event(self, probe: Probe, kind: str, end: int | None = None) -> Event:
+        shape: Event = {"ph": "i", "s": "t", "name": kind}
         if end is not None:
-            shape = {"ph": "X", "dur": (end - probe.ns) / 1000}
+            name = NAMES[kind].format(self.labels[probe.site]) if probe.site else kind
+            shape = {"ph": "X", "dur": microseconds(end - probe.ns), "name": name}
         return shape | {
-            "name": name,
+            "cat": kind,
             "pid": probe.pid,
             "tid": probe.tid,
-            "ts": (probe.ns - (self.origin or 0)) / 1000,
+            "ts": microseconds(probe.ns - (self.origin or 0)),
             "args": {"phaser": hex(probe.root), "phase": probe.phase},
         }
 
@@ -86,7 +117,7 @@ class Timeline:
         self.now = probe.ns
         if self.names.get(tid) != probe.comm:
             self.names[tid] = probe.comm
-            about: Event = {"pid": probe.pid, "tid": tid, "args": {"name": probe.comm}}
+            about: Event = {"pid": probe.pid, "tid": tid, "args": {"name": escape(probe.comm)}}
             yield about | {"ph": "M", "name": "thread_name"}
         yield from self.end_sleep(tid)
         arrival = self.arrivals.get(tid)
@@ -115,9 +146,9 @@ class Timeline:
             yield from self.end_arrival(tid)
 
 
-def convert(lines: Iterable[str], end_ns: int) -> Iterator[Event]:
+def convert(lines: Iterable[str], end_ns: int, labels: Mapping[Site, str]) -> Iterator[Event]:
     """Waits that never ended last until `end_ns`, on the clock of the probes."""
-    timeline = Timeline()
+    timeline = Timeline(labels)
     for probe in parse(lines):
         yield from timeline.add(probe)
     yield from timeline.finish(end_ns)
