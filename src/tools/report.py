@@ -22,7 +22,7 @@ from call_sites import Site, escape, quote
 from command import Failure, Installation
 from statistics_file import Party, Phaser, Process, Statistics
 
-OTHER_SITES: Site = None, 0
+OTHER_SITES: Site = (None, 0)
 CAUSES_SHOWN = 3  # for each site
 MINOR_CAUSE = 0.05  # of a site's waiting; less is not shown
 PHASERS_SHOWN = 3  # of those that span ranks
@@ -34,7 +34,7 @@ def duration(ns: int) -> str:
     for unit, scale in ("s", 1e9), ("ms", 1e6), ("us", 1e3):
         if ns >= scale:
             figure = ns / scale
-            return f"{figure:,.{2 if figure < 10 else 1 if figure < 100 else 0}f} {unit}"
+            return f"{figure:,.{2 if figure < 9.995 else 1 if figure < 99.95 else 0}f} {unit}"
     return f"{ns} ns"
 
 

@@ -47,9 +47,10 @@ static _Noreturn void be_witness(int fd)
     /* It must not match `pkill phaser-run`, with or without -f. */
     prctl(PR_SET_NAME, "phaser-signals");
     memset(program_invocation_name, 0, strlen(program_invocation_name));
-    for (int number; read(fd, &number, sizeof number) > 0;) {
-        sigset_t set = only(number);
-        bool had_it = sigtimedwait(&set, NULL, &(struct timespec){0}) == number;
+    for (siginfo_t asked, own; read(fd, &asked, sizeof asked) > 0;) {
+        sigset_t set = only(asked.si_signo);
+        bool had_it =
+            sigtimedwait(&set, &own, &(struct timespec){0}) > 0 && own.si_pid == asked.si_pid;
         (void)send(fd, &had_it, sizeof had_it, 0);
     }
     _exit(0);
@@ -67,13 +68,13 @@ static void start_witness(void)
     to_witness = ends[1];
 }
 
-static bool group_had(int number)
+static bool group_had(const siginfo_t *info)
 {
     bool had_it = false;
     int status;
     if (waitpid(witness, &status, WNOHANG | WUNTRACED) == witness && WIFSTOPPED(status))
         kill(witness, SIGCONT); /* the group was stopped, and this process alone was continued */
-    return send(to_witness, &number, sizeof number, MSG_NOSIGNAL) > 0 &&
+    return send(to_witness, info, sizeof *info, MSG_NOSIGNAL) > 0 &&
            read(to_witness, &had_it, sizeof had_it) > 0 && had_it;
 }
 
@@ -117,7 +118,7 @@ static void take_default_action(int number)
 static void pass_on(const siginfo_t *info)
 {
     int number = info->si_signo;
-    bool has_it = group_had(number) && getpgid(child) == getpgrp();
+    bool has_it = group_had(info) && getpgid(child) == getpgrp();
     bool sent_it = info->si_code <= SI_USER && info->si_pid == child;
     if (!has_it && !sent_it) {
         if (info->si_code == SI_QUEUE)
