@@ -19,6 +19,7 @@
  * @PHASER_SPIN: the longest that a wait spins, such as 50us
  * @PHASER_WATCHDOG: a time, such as 30s, after which a waiter reports who is missing
  * @PHASER_STATS: 1 prints a table of statistics at exit
+ * @PHASER_STATS_DIR: a folder in which each process keeps its statistics as it runs
  */
 #ifndef PHASER_H
 #define PHASER_H
@@ -33,5 +34,6 @@
 #include <phaser/sum.h>
 #include <phaser/tree.h>
 #include <phaser/wait.h>
+#include <phaser/wrap.h>
 
 #endif

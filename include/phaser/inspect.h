@@ -34,6 +34,7 @@ PHASER_API int phaser_describe(const phaser_t *p, char *buffer, size_t size);
  * @waited_ns: the sum of the lengths of all these waits
  * @longest_ns: the longest of them
  * @histogram: element i counts those that took from 2^i ns up to twice that; the last has no limit
+ * @remote_ns: the part of @waited_ns that was spent on other processes or ranks
  * @reserved: room for later figures
  *
  * A call that finds its phase complete, or only polls, is not a wait.
@@ -47,7 +48,8 @@ typedef struct phaser_stats {
     uint64_t waited_ns;
     uint64_t longest_ns;
     uint64_t histogram[PHASER_WAIT_BUCKETS];
-    uint64_t reserved[17];
+    uint64_t remote_ns;
+    uint64_t reserved[16];
 } phaser_stats_t;
 
 typedef enum phaser_party_kind {
@@ -61,7 +63,7 @@ typedef enum phaser_party_kind {
  * @kind: what this row stands for
  * @thread_id: the kernel's id of the thread that last arrived for it; 0 for PHASER_KIND_OTHERS
  * @times_last: the phases at which it arrived last
- * @cost_ns: the sum of everyone's waits for those phases
+ * @cost_ns: the sum of everyone's waits for those phases; waits under 16 us are sampled
  * @name: the handle's name, or empty
  * @reserved: room for later figures
  */
@@ -78,8 +80,8 @@ typedef struct phaser_party_stats {
  * phaser_statistics, phaser_party_statistics - read the statistics of a tree
  *
  * A tree gathers statistics if its root was made with the statistics option, or with PHASER_STATS
- * set in the environment. @p is any phaser of the tree. Both calls are safe while it runs. Each
- * process counts its own share of a shared phaser.
+ * or PHASER_STATS_DIR set in the environment. @p is any phaser of the tree. Both calls are safe
+ * while it runs. Each process counts its own share of a shared phaser.
  *
  * phaser_party_statistics() stores up to @capacity rows in @rows, the costliest first. A handle has
  * a row once it has arrived, and a thread once it has arrived last. Rows outlive their parties, but

@@ -10,7 +10,7 @@ ALWAYS_INLINE struct arrival arrive(struct waiter *waiter, phaser_t *p, unsigned
                                        : change_begin_arrival(&change, waiter, NEVER);
     if (unlikely(refusal < 0))
         return (struct arrival){.phase = refusal};
-    return core_arrive(waiter, p, count, how | ARRIVE_ANONYMOUS, NULL, 0);
+    return core_arrive(waiter, p, count, how | ARRIVE_ANONYMOUS, 0);
 }
 
 ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *elected)
@@ -35,7 +35,7 @@ int phaser_arrive_and_elect(phaser_t *p, bool *elected)
     return p && elected ? arrive_and_await(p, elected) : PHASER_INVALID;
 }
 
-int phaser_bulk_arrive(phaser_t *p, int parties)
+ALWAYS_INLINE int arrive_only(phaser_t *p, int parties)
 {
     if (!p || parties < 1)
         return PHASER_INVALID;
@@ -43,9 +43,14 @@ int phaser_bulk_arrive(phaser_t *p, int parties)
     return arrive(waiter, p, (unsigned)parties, 0).phase;
 }
 
+int phaser_bulk_arrive(phaser_t *p, int parties)
+{
+    return arrive_only(p, parties);
+}
+
 int phaser_arrive(phaser_t *p)
 {
-    return phaser_bulk_arrive(p, 1);
+    return arrive_only(p, 1);
 }
 
 int phaser_arrive_and_deregister(phaser_t *p)
@@ -56,7 +61,7 @@ int phaser_arrive_and_deregister(phaser_t *p)
     return arrive(waiter, p, 1, ARRIVE_LEAVING).phase;
 }
 
-static int await_within(phaser_t *p, int phase, struct limits limits)
+ALWAYS_INLINE int await_within(phaser_t *p, int phase, struct limits limits)
 {
     if (!p)
         return PHASER_INVALID;

@@ -14,7 +14,8 @@ struct offer {
     const phaser_reducer_t *reducer;
 };
 
-ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool then_wait)
+ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool then_wait,
+                             const void *site)
 {
     if (!party || party->mode != PHASER_SIGNAL_WAIT ||
         (descriptor_count(offer.descriptor) > 0 && (!offer.in || (then_wait && !offer.out))))
@@ -31,7 +32,7 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
             party->phaser); /* someone may still be reading its last contribution */
     if (descriptor_is_small(offer.descriptor) && !terms_are_used(party->phaser->block))
         combine_prefetch(party);
-    CALL_THROUGH(waiter, party);
+    CALL_THROUGH(waiter, party, site);
     if (offer.reducer)
         party->slot->member.reducer = *offer.reducer;
     bool borrows =
@@ -50,17 +51,17 @@ ALWAYS_INLINE int contribute_built_in(phaser_party_t *party, const void *in, voi
     if (!kernel_for(type, op, 0) || (uint64_t)count > MOST_ELEMENTS)
         return PHASER_INVALID;
     struct descriptor descriptor = descriptor_of(count, type_size(type), type, op);
-    return contribute(party, (struct offer){in, out, descriptor, NULL}, then_wait);
+    return contribute(party, (struct offer){in, out, descriptor, NULL}, then_wait, CALL_SITE);
 }
 
 static int contribute_with(phaser_party_t *party, const void *in, void *out, int count,
-                           const phaser_reducer_t *reducer, bool then_wait)
+                           const phaser_reducer_t *reducer, bool then_wait, const void *site)
 {
     if (!reducer || !reducer->combine || reducer->size == 0 || reducer->size > UINT16_MAX ||
         count < 0)
         return PHASER_INVALID;
     struct descriptor descriptor = descriptor_of(count, reducer->size, 0, OP_USER);
-    return contribute(party, (struct offer){in, out, descriptor, reducer}, then_wait);
+    return contribute(party, (struct offer){in, out, descriptor, reducer}, then_wait, site);
 }
 
 int phaser_allreduce(phaser_party_t *party, const void *in, void *out, int count,
@@ -90,18 +91,18 @@ int phaser_contribute_large(phaser_party_t *party, const void *in, void *out, si
 int phaser_allreduce_with(phaser_party_t *party, const void *in, void *out, int count,
                           const phaser_reducer_t *reducer)
 {
-    return contribute_with(party, in, out, count, reducer, true);
+    return contribute_with(party, in, out, count, reducer, true, CALL_SITE);
 }
 
 int phaser_contribute_with(phaser_party_t *party, const void *in, void *out, int count,
                            const phaser_reducer_t *reducer)
 {
-    return contribute_with(party, in, out, count, reducer, false);
+    return contribute_with(party, in, out, count, reducer, false, CALL_SITE);
 }
 
 int phaser_abstain(phaser_party_t *party)
 {
-    return contribute(party, (struct offer){.descriptor = ABSTENTION}, false);
+    return contribute(party, (struct offer){.descriptor = ABSTENTION}, false, CALL_SITE);
 }
 
 int phaser_contributors(const phaser_party_t *party)

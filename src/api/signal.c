@@ -3,17 +3,17 @@
 
 #include "party/pending.h"
 
-ALWAYS_INLINE int signal_plainly(phaser_party_t *party, bool then_wait)
+ALWAYS_INLINE int signal_plainly(phaser_party_t *party, bool then_wait, const void *site)
 {
-    CALL_THROUGH(waiter, party);
+    CALL_THROUGH(waiter, party, site);
     combine_withdraw(party);
     return signal_and_wait(waiter, party, then_wait);
 }
 
-static int signal_only(phaser_party_t *party, struct limits limits)
+static int signal_only(phaser_party_t *party, struct limits limits, const void *site)
 {
     phaser_t *root = party->phaser->root;
-    CALL_THROUGH(waiter, party);
+    CALL_THROUGH(waiter, party, site);
     int phase =
         root->max_lead && !party->allowance ? lead_await_allowance(waiter, party, limits) : 0;
     CHANGE(change, root);
@@ -30,17 +30,17 @@ static int signal_only(phaser_party_t *party, struct limits limits)
     return phase;
 }
 
-static int signal_within(phaser_party_t *party, struct limits limits)
+static int signal_within(phaser_party_t *party, struct limits limits, const void *site)
 {
     int refusal = party && party->mode != PHASER_WAIT_ONLY ? use_handle(party) : PHASER_INVALID;
     if (unlikely(refusal < 0))
         return refusal;
     if (party->mode == PHASER_SIGNAL_ONLY)
-        return signal_only(party, limits);
-    return party->signalled ? signal_again(party) : signal_plainly(party, false);
+        return signal_only(party, limits, site);
+    return party->signalled ? signal_again(party) : signal_plainly(party, false, site);
 }
 
-static int wait_within(phaser_party_t *party, struct limits limits)
+static int wait_within(phaser_party_t *party, struct limits limits, const void *site)
 {
     int refusal = party && party->mode != PHASER_SIGNAL_ONLY ? use_handle(party) : PHASER_INVALID;
     if (unlikely(refusal < 0))
@@ -48,7 +48,7 @@ static int wait_within(phaser_party_t *party, struct limits limits)
     phaser_t *p = party->phaser;
     if (party->mode == PHASER_SIGNAL_WAIT && !party->signalled)
         return core_phase(p) < 0 ? core_end_code(p) : PHASER_INVALID;
-    CALL_THROUGH(waiter, party);
+    CALL_THROUGH(waiter, party, site);
     /* It needs a CPU in each phase as an arriver does. A wait with a limit may be repeated. */
     if (party->mode == PHASER_WAIT_ONLY && limits.deadline_ns == NEVER)
         load_note_arrival(&p->config.load, party->phase);
@@ -61,41 +61,43 @@ int phaser_next(phaser_party_t *party)
     int refusal = party && party->mode == PHASER_SIGNAL_WAIT ? use_handle(party) : PHASER_INVALID;
     if (unlikely(refusal < 0))
         return refusal;
-    return party->signalled ? phaser_wait(party) : signal_plainly(party, true);
+    return party->signalled ? wait_within(party, NO_LIMITS, CALL_SITE)
+                            : signal_plainly(party, true, CALL_SITE);
 }
 
 int phaser_signal(phaser_party_t *party)
 {
-    return signal_within(party, NO_LIMITS);
+    return signal_within(party, NO_LIMITS, CALL_SITE);
 }
 
 int phaser_signal_for(phaser_party_t *party, int64_t timeout_ns, phaser_cancel_t *cancel)
 {
-    return signal_within(party, limits_after(timeout_ns, cancel));
+    return signal_within(party, limits_after(timeout_ns, cancel), CALL_SITE);
 }
 
 int phaser_signal_until(phaser_party_t *party, const struct timespec *monotonic_deadline,
                         phaser_cancel_t *cancel)
 {
     struct limits limits;
-    return limits_until(&limits, monotonic_deadline, cancel) ? signal_within(party, limits)
-                                                             : PHASER_INVALID;
+    return limits_until(&limits, monotonic_deadline, cancel)
+               ? signal_within(party, limits, CALL_SITE)
+               : PHASER_INVALID;
 }
 
 int phaser_wait(phaser_party_t *party)
 {
-    return wait_within(party, NO_LIMITS);
+    return wait_within(party, NO_LIMITS, CALL_SITE);
 }
 
 int phaser_wait_for(phaser_party_t *party, int64_t timeout_ns, phaser_cancel_t *cancel)
 {
-    return wait_within(party, limits_after(timeout_ns, cancel));
+    return wait_within(party, limits_after(timeout_ns, cancel), CALL_SITE);
 }
 
 int phaser_wait_until(phaser_party_t *party, const struct timespec *monotonic_deadline,
                       phaser_cancel_t *cancel)
 {
     struct limits limits;
-    return limits_until(&limits, monotonic_deadline, cancel) ? wait_within(party, limits)
+    return limits_until(&limits, monotonic_deadline, cancel) ? wait_within(party, limits, CALL_SITE)
                                                              : PHASER_INVALID;
 }

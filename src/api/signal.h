@@ -14,8 +14,8 @@ ALWAYS_INLINE int use_handle(phaser_party_t *party)
 }
 
 /* Declares `name`, the waiter of a call through a handle, and tells reports whose it is. */
-#define CALL_THROUGH(name, party)                                                                  \
-    CALL_ON(name, (party)->phaser);                                                                \
+#define CALL_THROUGH(name, party, site)                                                            \
+    CALL_FROM(name, (party)->phaser, party, site);                                                 \
     sys_store(&(party)->slot->thread_id, waiter_thread(name), RELAXED)
 
 ALWAYS_INLINE struct arrival arrive_by_handle(struct waiter *waiter, phaser_party_t *party)

@@ -10,17 +10,24 @@ enum { VALUE_SIZE = 48 }; /* longer than any valid value */
 
 #define LONGEST_DURATION (SECOND * 3600 * 24 * 365)
 
+size_t setting_text(const char *name, const char **text)
+{
+    static const char padding[] = " \t\r\n\"'";
+    *text = sys_getenv(name);
+    if (!*text)
+        return 0;
+    *text += strspn(*text, padding);
+    size_t length = strlen(*text);
+    while (length > 0 && strchr(padding, (*text)[length - 1]))
+        length--;
+    return length;
+}
+
 /* Copies the value, trimmed, in lower case and safe to print. Uses no locale. False if empty. */
 static bool read_value(const char *name, char value[VALUE_SIZE])
 {
-    static const char padding[] = " \t\r\n\"'";
-    const char *text = sys_getenv(name);
-    if (!text)
-        return false;
-    text += strspn(text, padding);
-    size_t length = strlen(text);
-    while (length > 0 && strchr(padding, text[length - 1]))
-        length--;
+    const char *text;
+    size_t length = setting_text(name, &text);
     if (length >= VALUE_SIZE)
         length = VALUE_SIZE - 1;
     for (size_t i = 0; i < length; i++) {

@@ -5,7 +5,11 @@
 #define BASE_SETTING_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+/* Finds the value as it was typed, without the spaces and quotes around it. Returns its length. */
+size_t setting_text(const char *name, const char **text);
 
 /* The index of the value among `choices`, which is written as "one, two, three". */
 int setting_choice(const char *name, const char *choices, int fallback);

@@ -144,5 +144,6 @@ bool core_advance(struct waiter *waiter, phaser_t *root, _Atomic state_t *word, 
             return false; /* the phase stays incomplete for everyone */
     }
     core_completed(waiter, root, phase, state_parties(closed));
+    core_emit(root, .kind = EVENT_ADVANCED, .phase = phase, .waiter = waiter);
     return true;
 }

@@ -81,7 +81,6 @@ ALWAYS_INLINE void core_completed(struct waiter *waiter, phaser_t *root, uint32_
     sys_probe(advance, root, phase);
     core_release(waiter, root, phase);
     shape_review_if_due(waiter, root, phase, parties);
-    core_emit(root, .kind = EVENT_COMPLETED, .phase = phase);
 }
 
 /* Does what the flags of `p` ask of the caller, whose arrival has closed it. */

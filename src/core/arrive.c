@@ -37,7 +37,7 @@ struct arrival core_climb(struct waiter *waiter, phaser_t *p, unsigned count, un
         if (phase == BLOCK_IS_SPLIT)
             return anonymous_arrive(waiter, p, count, how);
         if (phase >= 0)
-            note_arrival(root, phase, how);
+            note_arrival(waiter, root, (struct arrival){.phase = phase}, how);
         /* Unless we hold the phase up, `p` may be freed from here on. */
         if (phase < 0 || !(state_empty(next) || state_closed(next)))
             return (struct arrival){.phase = phase, .parties = (uint16_t)state_parties(next)};

@@ -130,13 +130,18 @@ ALWAYS_INLINE int arrive_here(struct waiter *waiter, phaser_t *p, bool is_root, 
 }
 
 /* Comes before any wake, which may cost the arriver its CPU. */
-ALWAYS_INLINE void note_arrival(const phaser_t *root, int phase, unsigned how)
+ALWAYS_INLINE void note_arrival(const struct waiter *waiter, phaser_t *root, struct arrival arrival,
+                                unsigned how)
 {
-    if (how & ARRIVE_INDIRECT)
+    bool is_direct = !(how & ARRIVE_INDIRECT);
+    if (is_direct || arrival.last)
+        core_emit(root, .kind = EVENT_ARRIVED, .phase = (uint32_t)arrival.phase, .waiter = waiter,
+                  .how = how, .last = arrival.last, .advanced = arrival.advanced);
+    if (!is_direct)
         return;
-    sys_probe(arrive, root, phase);
+    sys_probe(arrive, root, arrival.phase);
     if (!(how & ARRIVE_LEAVING))
-        load_note_arrival(&root->config.load, (uint32_t)phase);
+        load_note_arrival(&root->config.load, (uint32_t)arrival.phase);
 }
 
 /* The caller has closed the root. Leaves the election to the waiters if it is no candidate, and
@@ -151,9 +156,9 @@ ALWAYS_INLINE struct arrival arrive_at_root(struct waiter *waiter, phaser_t *roo
     struct arrival arrival = {.phase = phase, .parties = (uint16_t)state_parties(next)};
     if (unlikely(phase < 0))
         return arrival;
-    note_arrival(root, phase, how);
     arrival.advanced = state_phase(next) != (uint32_t)phase;
     arrival.last = arrival.advanced || state_closed(next);
+    note_arrival(waiter, root, arrival, how);
     if (arrival.advanced)
         core_completed(waiter, root, (uint32_t)phase, arrival.parties);
     else if (arrival.last)
@@ -184,13 +189,11 @@ ALWAYS_INLINE void core_deliver(struct waiter *waiter, phaser_t *root)
         root->party_hooks->deliver(waiter, root);
 }
 
-/* A whole arrival. `party` may be NULL, and `leaf` 0. */
+/* A whole arrival. `leaf` may be 0. */
 ALWAYS_INLINE struct arrival core_arrive(struct waiter *waiter, phaser_t *p, unsigned count,
-                                         unsigned how, phaser_party_t *party, unsigned leaf)
+                                         unsigned how, unsigned leaf)
 {
     phaser_t *root = p->root;
-    if (!(how & ARRIVE_INDIRECT))
-        core_emit(p, .kind = EVENT_ARRIVING, .party = party);
     struct arrival arrival = {.phase = BLOCK_IS_SPLIT};
     if (unlikely(leaf))
         arrival = core_climb_from_leaf(waiter, p, leaf, how);
@@ -200,9 +203,6 @@ ALWAYS_INLINE struct arrival core_arrive(struct waiter *waiter, phaser_t *p, uns
         arrival = core_climb(waiter, p, count, how);
     if (arrival.last)
         core_deliver(waiter, root);
-    if (how & ARRIVE_ANONYMOUS && arrival.phase >= 0)
-        core_emit(p, .kind = EVENT_ARRIVED, .phase = (uint32_t)arrival.phase,
-                  .leaving = how & ARRIVE_LEAVING);
     return arrival;
 }
 

@@ -64,7 +64,7 @@ static int64_t report_stall(struct wait *wait)
     if (is_due(wait, self->stall_after_ns)) {
         int64_t again_ns =
             core_emit(self->phaser, .kind = EVENT_STALLED, .phase = wait->policy.phase,
-                      .time_ns = wait_now(wait) - wait->started_ns);
+                      .waiter = wait->waiter, .time_ns = wait_now(wait) - wait->started_ns);
         self->stall_after_ns = again_ns - FIRST_CHECK_NS;
     }
     return time_after(wait->started_ns + FIRST_CHECK_NS, self->stall_after_ns);
@@ -124,6 +124,24 @@ int core_poll_release_word(struct tree_wait *self)
         return WAIT_PENDING;
     self->look_after_ns = waited_ns + earlier_of(waited_ns, LONGEST_LOOK_NS);
     return core_poll_phase_fully(self);
+}
+
+int core_time_wait(struct tree_wait *self)
+{
+    struct wait *wait = &self->wait;
+    bool is_poll = wait->limits.deadline_ns == 0;
+    struct event event = {.kind = EVENT_WAIT_BEGINS,
+                          .phase = wait->policy.phase,
+                          .phaser = self->phaser,
+                          .waiter = wait->waiter,
+                          .wait = wait};
+    if (!is_poll)
+        event.time_ns = self->phaser->listener(&event);
+    event.result = wait_until(wait, core_poll_phase);
+    event.kind = EVENT_WAIT_ENDS;
+    if (!is_poll)
+        self->phaser->listener(&event);
+    return event.result;
 }
 
 ALWAYS_INLINE int await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,

@@ -49,6 +49,9 @@ ALWAYS_INLINE int core_poll_phase(struct wait *wait)
     return likely(wait->spinning) ? WAIT_PENDING : core_poll_phase_fully(self);
 }
 
+/* Waits for a phase, and tells the listener before and after, unless it only polls. */
+int core_time_wait(struct tree_wait *self);
+
 /* What the caller of core_wait_for_phase() knows, from its arrival or its look at the state. */
 struct wait_hints {
     _Atomic state_t *word;
@@ -81,11 +84,8 @@ ALWAYS_INLINE int core_wait_for_phase(struct waiter *waiter, phaser_t *p, uint32
     };
     if (limits.deadline_ns > 0)
         waiter_block_on(waiter, phase_mark(phase));
-    int64_t began_ns = core_emit(p, .kind = EVENT_WAIT_BEGINS);
-    int result = wait_until(&self.wait, core_poll_phase);
-    core_emit(p, .kind = EVENT_WAIT_ENDS, .wait = &self.wait, .result = result,
-              .time_ns = began_ns);
-    return result;
+    return unlikely(p->times_waits) ? core_time_wait(&self)
+                                    : wait_until(&self.wait, core_poll_phase);
 }
 
 /* Returns the current phase once it is not `phase`, or an error. */

@@ -8,10 +8,9 @@
 #include <phaser/party.h>
 
 enum event_kind {
-    EVENT_ARRIVING,    /* the thread is about to arrive, for `party` or (NULL) without a handle */
-    EVENT_ARRIVED,     /* it has arrived at `phase` for anonymous parties, which may be `leaving` */
-    EVENT_COMPLETED,   /* its arrival has completed `phase` */
-    EVENT_WAIT_BEGINS, /* a wait for a phase; the listener may answer with the time */
+    EVENT_ARRIVED,     /* the call has arrived at `phase`, and has woken nobody yet */
+    EVENT_ADVANCED,    /* it has completed `phase`, which its last arrival had only closed */
+    EVENT_WAIT_BEGINS, /* a wait for a phase; answer with the time */
     EVENT_WAIT_ENDS,   /* that `wait` has given `result`; `time_ns` is the answer */
     EVENT_STALLED,     /* a wait in `phase` has taken `time_ns`; answer when to be told again */
     EVENT_HANDLE_FREED /* `party` is going; under the tree's lock */
@@ -19,12 +18,20 @@ enum event_kind {
 
 struct event {
     enum event_kind kind;
-    phaser_t *phaser;
-    phaser_party_t *party;
     uint32_t phase;
-    bool leaving;
+    phaser_t *phaser;
+    const struct waiter *waiter;
+
+    /* Of an arrival. */
+    unsigned how;  /* with ARRIVE_INDIRECT it is told only if it is last */
+    bool last;     /* it closed the root */
+    bool advanced; /* and completed the phase */
+
     int result;
-    const struct wait *wait;
+    union {
+        phaser_party_t *party;
+        const struct wait *wait;
+    };
     int64_t time_ns;
 };
 

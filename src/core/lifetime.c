@@ -16,6 +16,7 @@ static void attach_to_parent(phaser_t *p, phaser_t *parent)
     p->root = parent->root;
     p->root_block = parent->root_block;
     p->listener = parent->listener;
+    p->times_waits = parent->times_waits;
     p->is_rcu_read = parent->is_rcu_read;
     p->depth = parent->depth + 1;
     /* Skew-binary jumps: two equal jumps in a row merge into one. */

@@ -10,6 +10,7 @@
 #include "park/wait.h"
 #include "sys/assert.h"
 #include "sys/lock.h"
+#include "sys/probe.h"
 #include "sys/sanitizer.h"
 
 /* Parties with handles. Set on the root before any flag that needs them. */
@@ -54,6 +55,7 @@ struct phaser_object {
     /* Optional. Run by waiters as their waits grow long. Returns the time until it is due again. */
     int64_t (*periodic_check)(struct waiter *waiter, phaser_t *root);
     uint32_t max_lead;
+    bool times_waits; /* the listener hears when waits begin and end */
     bool is_rcu_read; /* reports may reach it through a waiter, so it is retired and not freed */
     phaser_t *jump;   /* an ancestor, chosen so that any other is O(log depth) steps away */
     size_t depth;
@@ -85,8 +87,25 @@ struct phaser_object {
     _Alignas(CACHE_LINE) char name[];
 };
 
+/* Where the running function returns to. Once that is inlined, it is where its caller does. */
+#define CALL_SITE __builtin_return_address(0)
+
+ALWAYS_INLINE void core_note_call(struct waiter *waiter, const phaser_t *p, phaser_party_t *party,
+                                  const void *site)
+{
+    struct thread_cache *cache = sys_local(thread_cache);
+    waiter->site = cache->next_site ? cache->next_site : site;
+    waiter->party = party;
+    cache->next_site = NULL;
+    sys_probe(site, p->root, waiter->site);
+}
+
 /* Declares `name`, the waiter of a call on `p` that lasts to the end of the scope. */
-#define CALL_ON(name, p) WAITER(name, &(p)->owner->callers)
+#define CALL_FROM(name, p, party, site)                                                            \
+    WAITER(name, &(p)->owner->callers);                                                            \
+    if (unlikely((p)->listener))                                                                   \
+    core_note_call(name, p, party, site)
+#define CALL_ON(name, p) CALL_FROM(name, p, NULL, CALL_SITE)
 
 /* ACQUIRE pairs with the advance, for those who join or ask for the phase. */
 static inline state_t core_root_state(const phaser_t *p)

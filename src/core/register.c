@@ -82,7 +82,7 @@ ALWAYS_INLINE bool add_to_word(struct registration *self, phaser_t *p, _Atomic s
 
 static void give_back(struct waiter *waiter, phaser_t *p, unsigned parties)
 {
-    core_arrive(waiter, p, parties, ARRIVE_LEAVING | ARRIVE_INDIRECT, NULL, 0);
+    core_arrive(waiter, p, parties, ARRIVE_LEAVING | ARRIVE_INDIRECT, 0);
 }
 
 /* The rest of a registration on a closed child. RELAXED: our later arrival publishes it. */

@@ -61,7 +61,7 @@ static struct arrival go_on(struct waiter *waiter, phaser_t *p, struct tiers *ti
     bool leaves = how & ARRIVE_LEAVING;
     struct arrival arrival = {.phase = (int)state_phase(state),
                               .parties = (uint16_t)sys_load(&tiers->parties, RELAXED)};
-    note_arrival(p->root, arrival.phase, how);
+    note_arrival(waiter, p->root, (struct arrival){.phase = arrival.phase}, how);
     unsigned staying = climb(p, tiers, leaf, state, leaves);
     how = (how & ARRIVE_CANDIDATE) | ARRIVE_INDIRECT;
     if (staying > 0)

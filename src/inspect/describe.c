@@ -35,6 +35,7 @@ static struct absentee absentee_in(const struct search *search, const struct slo
 {
     phaser_t *root = search->root->root;
     struct absentee absentee = {.phaser = slot_phaser(slot, root),
+                                .slot = slot,
                                 .thread_id = sys_load(&slot->thread_id, RELAXED)};
     /* Without the segment's lock, a shared slot may give a mix of its old name and its new. */
     sanitizer_look_away();
@@ -47,11 +48,28 @@ static struct absentee absentee_in(const struct search *search, const struct slo
     return absentee;
 }
 
+/* The slot of the party that stands for other processes, or NULL. */
+static const struct slot *remote_slot(const phaser_t *p)
+{
+    return p->party_state && p->party_state->remote ? p->party_state->remote->slot : NULL;
+}
+
+static bool remote_is_absent(const phaser_t *p, state_t state)
+{
+    return remote_slot(p) && sys_load(&remote_slot(p)->next_phase, RELAXED) == state_phase(state);
+}
+
+bool only_remote_is_absent(const phaser_t *root)
+{
+    state_t state = core_counts(root);
+    return state_unarrived(state) == 1 && remote_is_absent(root, state);
+}
+
 static void search_handle(const struct search *search, const struct slot *slot)
 {
     /* With a backlog it has done its part, which is about to be delivered. */
     if (!slot_can_signal(slot) || sys_load(&slot->next_phase, RELAXED) != search->phase ||
-        sys_load(&slot->backlog, RELAXED) > 0)
+        sys_load(&slot->backlog, RELAXED) > 0 || slot == remote_slot(search->root))
         return;
     struct absentee absentee = absentee_in(search, slot);
     absentee.kind = ABSENT_HANDLE;
@@ -144,8 +162,10 @@ static void add_ending(struct text *text, const phaser_t *p)
 static void add_counts(struct text *text, const phaser_t *p, state_t state)
 {
     text_phaser(text, p->name, p);
+    bool has_remote = remote_slot(p) != NULL;
+    bool remote_arrived = has_remote && !remote_is_absent(p, state) && state_arrived(state) > 0;
     text_add(text, " [phase = %u parties = %u arrived = %u]", state_phase(state),
-             state_parties(state), state_arrived(state));
+             state_parties(state) - has_remote, state_arrived(state) - remote_arrived);
 }
 
 uint32_t describe_phaser(struct text *text, const phaser_t *p)

@@ -16,6 +16,7 @@ struct absentee {
         ABSENT_LAGGARD    /* a waiter in an earlier phase, which max_lead makes signals wait for */
     } kind;
     const phaser_t *phaser;
+    const struct slot *slot; /* of a handle */
     char name[PHASER_MAX_NAME + 1];
     unsigned count;
     bool is_new;    /* a handle that has never arrived, whose thread is only the one that joined */
@@ -29,6 +30,9 @@ struct absentee {
 void absent_for_each(const phaser_t *root, uint32_t phase,
                      void (*function)(const struct absentee *absentee, void *context),
                      void *context);
+
+/* Whether the phase lacks only the signal of the remote party. Needs the tree's lock. */
+bool only_remote_is_absent(const phaser_t *root);
 
 /* The first line. Returns the phase that it shows. */
 uint32_t describe_phaser(struct text *text, const phaser_t *p);

@@ -1,61 +1,181 @@
-/* Reads the settings, and passes the core's events to the parts of diagnosis that are on. */
+/* Passes the core's events to the parts of diagnosis that are on. */
 #include "inspect/listener.h"
 
-#include "base/setting.h"
-#include "inspect/exit_table.h"
+#include "core/arrive.h"
+#include "inspect/process_table.h"
+#include "inspect/report.h"
+#include "inspect/settings.h"
 #include "inspect/statistics.h"
 #include "inspect/watchdog.h"
 #include "sys/memory.h"
 
-static struct sys_once settings_once;
-static int64_t watchdog_ns; /* 0 if it is off */
-static bool statistics_everywhere;
-
-static void read_settings(void)
+/* A call that is inside no phaser, such as one that opens a shared one, has noted neither. */
+static bool has_origin(const struct waiter *waiter)
 {
-    watchdog_ns = setting_duration("PHASER_WATCHDOG", 0);
-    if (watchdog_ns)
-        watchdog_start();
-    statistics_everywhere = setting_switch("PHASER_STATS", false);
-    if (statistics_everywhere)
-        exit_table_open();
+    return sys_load(&waiter->inside, RELAXED) != &inside_nothing;
 }
 
-static void note_arrival(phaser_t *root, uint32_t phase, bool leaving)
+static phaser_party_t *party_of(const struct waiter *waiter)
 {
-    struct thread_entry *entry = thread_table_own(root);
-    if (entry) /* RELEASE pairs with is_reusable(), after this thread has exited */
-        sys_store(&entry->mark, leaving ? 0 : phase_mark(phase), RELEASE);
+    return has_origin(waiter) ? waiter->party : NULL;
+}
+
+static const void *site_of(const struct waiter *waiter)
+{
+    return has_origin(waiter) ? waiter->site : NULL;
+}
+
+NEVER_INLINE static struct party_record *
+open_record(const struct event *event, const phaser_party_t *party, struct party_record **own)
+{
+    const phaser_t *root = event->phaser->root;
+    core_lock(root);
+    if (*own) /* of the thread that had the entry before */
+        records_close(&root->observation->records, *own);
+    *own = records_open(&root->observation->records, party ? party->slot : NULL, event->phase);
+    core_unlock(root);
+    return *own;
+}
+
+/* The record of the call's handle, or else of its thread. NULL if there is no memory. */
+ALWAYS_INLINE struct party_record *own_record(const struct event *event)
+{
+    phaser_party_t *party = party_of(event->waiter);
+    if (party)
+        return likely(party->record) ? party->record : open_record(event, party, &party->record);
+    struct thread_entry *entry = thread_table_own(event->phaser->root);
+    if (!entry)
+        return NULL;
+    if (event->kind == EVENT_ARRIVED && !(event->how & ARRIVE_INDIRECT))
+        /* RELEASE pairs with is_reusable(), after this thread has exited. */
+        sys_store(&entry->mark, event->how & ARRIVE_LEAVING ? 0 : phase_mark(event->phase),
+                  RELEASE);
+    bool is_own = entry->record && sys_load(&entry->record->thread_id, RELAXED) ==
+                                       sys_local(thread_cache)->thread_id;
+    return likely(is_own) ? entry->record : open_record(event, NULL, &entry->record);
+}
+
+/* For EVENT_ARRIVED and EVENT_ADVANCED. */
+static void on_arrival(struct observation *observation, const struct event *event)
+{
+    const phaser_party_t *party = party_of(event->waiter);
+    bool is_remote = party && party->is_remote;
+    struct party_record *record = is_remote ? NULL : own_record(event);
+    bool completes = event->advanced || event->kind == EVENT_ADVANCED;
+    if (completes && observation->counts) {
+        if (likely(record))
+            count_up(&record->tally.counters[PHASES], 1);
+        else
+            sys_add(&observation->remote_phases, 1, RELAXED);
+    }
+    if (event->kind != EVENT_ARRIVED)
+        return;
+    if (unlikely(!record)) {
+        if (is_remote && observation->counts)
+            statistics_count_remote_arrival(observation, event);
+        return;
+    }
+    if (observation->counts)
+        statistics_count_arrival(observation, record, event);
+    if (event->how & (ARRIVE_INDIRECT | ARRIVE_LEAVING))
+        return;
+    sys_store(&record->thread_id, waiter_thread(event->waiter), RELAXED);
+    sys_store(&record->has_arrived, true, RELAXED);
+    if (settings.watchdog_ns)
+        trail_add(&record->trail, event->phase, site_of(event->waiter));
+}
+
+static int64_t on_wait_begins(void)
+{
+    int64_t now_ns = sys_now_ns();
+    if (unlikely(settings.folder))
+        process_table_refresh(now_ns);
+    return now_ns;
+}
+
+static void on_wait_ends(struct observation *observation, const struct event *event)
+{
+    int64_t now_ns = sys_now_ns();
+    struct party_record *record = own_record(event);
+    if (record)
+        statistics_count_wait(observation, record, site_of(event->waiter), event, now_ns);
+}
+
+static int64_t on_stall(const struct event *event)
+{
+    int64_t again_ns = NEVER;
+    if (settings.watchdog_ns) {
+        struct party_record *record = own_record(event);
+        if (record) {
+            sys_store(&record->stalled_at, site_of(event->waiter), RELAXED);
+            sys_store(&record->stalled_in, phase_mark(event->phase), RELAXED);
+        }
+        again_ns = watchdog_check(event, settings.watchdog_ns);
+    }
+    if (!settings.folder)
+        return again_ns;
+    int64_t now_ns = sys_now_ns();
+    return earlier_of(again_ns, event->time_ns + process_table_refresh(now_ns) - now_ns);
 }
 
 static int64_t on_event(const struct event *event)
 {
-    phaser_t *root = event->phaser->root;
+    struct observation *observation = event->phaser->root->observation;
+    if (unlikely(event->kind == EVENT_HANDLE_FREED)) {
+        if (event->party->record)
+            records_close(&observation->records, event->party->record);
+        return NEVER;
+    }
+    if (settings.counts && unlikely(!process_table_has(observation)))
+        process_table_add(observation);
+    if (event->kind == EVENT_WAIT_BEGINS)
+        return on_wait_begins();
     if (event->kind == EVENT_STALLED)
-        return watchdog_ns ? watchdog_check(event, watchdog_ns) : NEVER;
-    if (event->kind == EVENT_ARRIVED)
-        note_arrival(root, event->phase, event->leaving);
-    if (statistics_everywhere && (event->kind == EVENT_ARRIVING || event->kind == EVENT_WAIT_ENDS))
-        exit_table_add(root->observation);
-    struct statistics *statistics = root->observation->statistics;
-    return statistics ? statistics_listen(statistics, event) : NEVER;
+        return on_stall(event);
+    if (event->kind == EVENT_WAIT_ENDS)
+        on_wait_ends(observation, event);
+    else
+        on_arrival(observation, event);
+    return NEVER;
+}
+
+/* With a listener, the calls on an undiagnosed tree use up the sites that wrappers give for them.
+ */
+static int64_t ignore_event(const struct event *event)
+{
+    (void)event;
+    return NEVER;
+}
+
+static void start_diagnosis(void)
+{
+    settings_read();
+    report_first_use();
+    if (settings.watchdog_ns)
+        watchdog_start();
+    if (settings.counts)
+        process_table_open();
 }
 
 int inspect_attach(phaser_t *root, const phaser_options_t *options)
 {
-    sys_once(&settings_once, read_settings);
-    bool counts = options->statistics || statistics_everywhere;
-    if (likely(!counts && !watchdog_ns) || options->undiagnosed)
+    static struct sys_once once;
+    sys_once(&once, start_diagnosis);
+    if (likely(!settings.is_on && !options->statistics))
         return 0;
-    struct observation *observation = sys_new(struct observation);
-    if (!observation || (counts && !(observation->statistics = statistics_create(root)))) {
-        sys_free(observation);
-        return PHASER_NO_MEMORY;
+    if (options->undiagnosed) {
+        root->listener = ignore_event;
+        return 0;
     }
+    struct observation *observation = sys_new(struct observation);
+    if (!observation)
+        return PHASER_NO_MEMORY;
     observation->root = root;
+    observation->counts = options->statistics || settings.counts;
     root->observation = observation;
     root->listener = on_event;
-    root->is_rcu_read = watchdog_ns != 0;
+    root->times_waits = observation->counts;
+    root->is_rcu_read = settings.watchdog_ns != 0;
     return 0;
 }
 
@@ -64,13 +184,12 @@ void inspect_detach(phaser_t *root)
     struct observation *observation = root->observation;
     if (!observation)
         return;
-    if (statistics_everywhere)
-        exit_table_remove(observation);
+    if (settings.counts)
+        process_table_remove(observation);
     core_lock(root); /* a report on another tree may be looking */
     root->observation = NULL;
     core_unlock(root);
-    if (observation->statistics)
-        statistics_free(observation->statistics);
+    records_free(&observation->records);
     thread_table_free(observation);
     sys_free(observation);
 }

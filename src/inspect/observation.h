@@ -3,21 +3,37 @@
 #ifndef INSPECT_OBSERVATION_H
 #define INSPECT_OBSERVATION_H
 
-#include "core/object.h"
+#include "inspect/records.h"
+
+/* Who arrived last at a phase; see statistics.c. */
+struct last_arrival {
+    _Alignas(CACHE_SPAN) _Atomic uint32_t mark; /* of the phase */
+    _Atomic(struct party_record *) record;
+    _Atomic int64_t time_ns; /* NEVER unless a remote party came later */
+};
 
 struct observation {
     _Atomic(struct thread_table *) threads; /* the newest table */
-    struct statistics *statistics;          /* NULL unless they are on */
+    const phaser_t *root;
+    bool counts; /* statistics are on */
+    _Atomic bool has_remote;
+    /* Waits that gave up, until it is known who was last, and the site of the latest. */
+    _Atomic uint64_t given_up_ns;
+    _Atomic(const void *) given_up_at;
+
+    struct records records;
+    _Atomic uint64_t remote_phases; /* completed by calls that have no record */
 
     /* Under the watchdog's lock. Phases are given as phase_mark() gives them. */
     uint32_t reported;   /* the last phase that was reported */
     int64_t reported_ns; /* when that was */
     uint32_t in_cycle;   /* the last phase that was printed as part of a cycle */
 
-    /* The exit table's. */
-    const phaser_t *root;
+    /* The process table's. */
     struct link live;
     _Atomic uint32_t listed_in; /* the generation of the process that listed it */
+
+    struct last_arrival last[2]; /* by the phase's parity */
 };
 
 /* A thread that arrives at the tree anonymously or waits long on it. Only that thread writes here.
@@ -25,7 +41,7 @@ struct observation {
 struct thread_entry {
     /* The phase_mark() of its last arrival, or 0 if that deregistered. */
     _Alignas(CACHE_LINE) _Atomic uint32_t mark;
-    struct party_record *record; /* for statistics */
+    struct party_record *record;
 
     /* The watchdog's sum of its waits for one phase. */
     uint32_t stalled_in;

@@ -2,6 +2,7 @@
 
 #include "inspect/describe.h"
 #include "inspect/observation.h"
+#include "inspect/report.h"
 #include "sys/life.h"
 #include "sys/memory.h"
 
@@ -187,9 +188,12 @@ static void write_cycle(struct search *search, struct stall *first)
     bool is_guess = false;
     for (const struct stall *at = search->at; at != first->previous; at = at->previous)
         is_guess |= at->needs->is_guess;
-    if (search->wants_new)
-        text_add(search->text, "libphaser: watchdog: threads of process %d wait in a cycle\n",
+    if (search->wants_new) {
+        text_add(search->text, "libphaser: watchdog: threads of process %d wait in a cycle",
                  sys_own_process_id());
+        report_add_origin(search->text);
+        text_add(search->text, "\n");
+    }
     text_add(search->text, "  %s:\n", is_guess ? "possible deadlock" : "deadlock");
     for (struct stall *at = first, *next; at->needs; at = next) {
         next = next_on_path(search, at);

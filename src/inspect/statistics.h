@@ -1,23 +1,21 @@
-/* Counts the waits on a tree, and charges each to the party that arrived last at its phase. */
+/* Counts the waits on a tree, and charges them to the parties that arrived last. */
 #ifndef INSPECT_STATISTICS_H
 #define INSPECT_STATISTICS_H
 
 #include "inspect/observation.h"
 
-#include <phaser/inspect.h>
-
-/* NULL if there is no memory. */
-struct statistics *statistics_create(const phaser_t *root);
-void statistics_free(struct statistics *statistics);
-
-/* Counts an event, and answers EVENT_WAIT_BEGINS. */
-int64_t statistics_listen(struct statistics *statistics, const struct event *event);
+/* These take the record of the call's party. A remote party has none. */
+void statistics_count_arrival(struct observation *observation, struct party_record *record,
+                              const struct event *event);
+void statistics_count_remote_arrival(struct observation *observation, const struct event *event);
+void statistics_count_wait(struct observation *observation, struct party_record *record,
+                           const void *site, const struct event *event, int64_t now_ns);
 
 /* Gives the parties' rows, the costliest first, for the caller to sys_free(). Returns their number
  * or PHASER_NO_MEMORY. */
-int statistics_rank(const struct statistics *statistics, phaser_party_stats_t **rows);
+int statistics_rank(const struct observation *observation, phaser_party_stats_t **rows);
 
 /* Starts every count again from zero. */
-void statistics_clear(struct statistics *statistics);
+void statistics_clear(struct observation *observation);
 
 #endif

@@ -44,7 +44,7 @@ scan(const phaser_t *root, int thread_id,
 static bool is_own(const phaser_t *root, int thread_id, const struct thread_entry *entry)
 {
     (void)root, (void)entry;
-    return thread_id == current_thread_id();
+    return thread_id == sys_local(thread_cache)->thread_id;
 }
 
 static bool is_free(const phaser_t *root, int thread_id, const struct thread_entry *entry)
@@ -56,7 +56,7 @@ static bool is_free(const phaser_t *root, int thread_id, const struct thread_ent
 /* A thread that arrived at this phase or the last may yet be wanted for a report. */
 static bool is_reusable(const phaser_t *root, int thread_id, const struct thread_entry *entry)
 {
-    uint32_t mark = sys_load(&entry->mark, ACQUIRE); /* pairs with note_arrival() */
+    uint32_t mark = sys_load(&entry->mark, ACQUIRE); /* pairs with on_arrival() */
     bool recent = mark && phases_between(mark, phase_mark(state_phase(core_state(root)))) <= 1;
     return !recent && sys_thread_has_exited(thread_id);
 }
@@ -76,7 +76,7 @@ static void grow(struct observation *observation, struct thread_table *newest)
 }
 
 /* Gives a thread an entry. */
-static struct thread_entry *admit(const phaser_t *root, int thread_id)
+NEVER_INLINE static struct thread_entry *admit(const phaser_t *root, int thread_id)
 {
     sys_assert(core_is_locked(root));
     struct observation *observation = root->observation;
@@ -99,8 +99,9 @@ static struct thread_entry *admit(const phaser_t *root, int thread_id)
 
 struct thread_entry *thread_table_own(const phaser_t *root)
 {
+    int thread_id = sys_local(thread_cache)->thread_id;
     _Atomic int *id;
-    struct thread_entry *entry = scan(root, current_thread_id(), is_own, &id);
+    struct thread_entry *entry = thread_id ? scan(root, thread_id, is_own, &id) : NULL;
     if (likely(entry))
         return entry;
     core_lock(root);

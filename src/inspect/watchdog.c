@@ -7,6 +7,8 @@
 
 #include "inspect/describe.h"
 #include "inspect/observation.h"
+#include "inspect/places.h"
+#include "inspect/report.h"
 #include "inspect/snapshot.h"
 #include "sys/life.h"
 #include "sys/memory.h"
@@ -66,6 +68,9 @@ static void add_absentee(const struct absentee *absentee, void *context)
     describe_absentee(report->text, absentee);
     if (absentee->thread_id > 0)
         add_thread_remark(report, absentee);
+    if (absentee->kind == ABSENT_HANDLE || absentee->kind == ABSENT_THREAD)
+        places_add_last_arrival(report->text, &report->phaser->root->observation->records,
+                                absentee);
 }
 
 static void end_list(struct report *report)
@@ -101,13 +106,17 @@ static void write_report(struct report *report)
     text_add(text, "libphaser: watchdog: thread %d of process %d has waited ", current_thread_id(),
              sys_own_process_id());
     text_duration(text, 0, (uint64_t)report->waited_ns);
-    text_add(text, " for phase %u\n", report->phase);
+    text_add(text, " for phase %u", report->phase);
+    report_add_origin(text);
+    text_add(text, "\n");
 
     core_lock(root);
     uint32_t phase = describe_phaser(text, report->phaser->owner);
     absent_for_each(root, phase, add_absentee, report);
-    core_unlock(root);
     end_list(report);
+    places_add_waiters(text, &root->observation->records, phase);
+    places_add_partings(text, &root->observation->records, phase);
+    core_unlock(root);
     if (report->unexplained > 0)
         add_other_waits(report);
     describe_notices(text, report->notices);
@@ -187,6 +196,11 @@ int64_t watchdog_check(const struct event *event, int64_t limit_ns)
     int64_t in_all = accumulate_wait(event->phaser->root, event->phase, event->time_ns);
     if (in_all < limit_ns)
         return time_after(event->time_ns, limit_ns - in_all);
+    core_lock(event->phaser);
+    bool is_not_ours = only_remote_is_absent(event->phaser->root);
+    core_unlock(event->phaser);
+    if (is_not_ours)
+        return NEVER;
     int64_t due_ns = sys_now_ns() - (in_all - limit_ns);
     GROWING_TEXT(text);
     struct report report = {
@@ -194,7 +208,7 @@ int64_t watchdog_check(const struct event *event, int64_t limit_ns)
     sys_lock(&latest.lock);
     int64_t again_ns = examine_stall(&report, due_ns);
     sys_unlock(&latest.lock);
-    text_print(&text); /* outside the lock, since standard error may block */
+    report_print(&text); /* outside the lock, since standard error may block */
     return time_after(event->time_ns, again_ns);
 }
 

@@ -56,12 +56,17 @@ struct waiter {
     uint32_t spin_halvings;
     uint32_t counted_in; /* the last period in which the wait policy counted it */
     struct leaf_hint leaf_hints[LEAF_HINTS];
+
+    /* For reports, and set only in a call on a phaser that has a listener. */
+    const void *site;           /* the address to which the call returns */
+    struct phaser_party *party; /* NULL unless the call is through a handle */
 };
 
 /* All that the library keeps for each thread. None of it is the state of a call. */
 struct thread_cache {
     struct waiter *recent[2]; /* to try first; the second serves nested calls */
     struct waiter *callback;  /* the last to begin a callback here; see callback.h */
+    const void *next_site;    /* from phaser_set_call_site() */
     int thread_id;
     bool has_waited;
 };

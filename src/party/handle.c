@@ -33,6 +33,8 @@ void handle_free(phaser_party_t *party)
 {
     core_lock(party->phaser);
     core_emit(party->phaser, .kind = EVENT_HANDLE_FREED, .party = party);
+    if (party->is_remote)
+        party->phaser->party_state->remote = NULL;
     list_remove(&party->link);
     core_unlock(party->phaser);
     sys_free(party);

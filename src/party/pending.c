@@ -62,7 +62,6 @@ void pending_leave(struct waiter *waiter, phaser_t *root, struct slot *slot)
     bool delivers;
     if (slot_is_due(root, slot)) {
         sys_store(&slot->backlog, BACKLOG_LEFT, RELAXED); /* for those who read the slot */
-        core_emit(slot_phaser(slot, root), .kind = EVENT_ARRIVING);
         delivers = depart(waiter, root, slot, 0);
     } else {
         delivers = add_to_backlog(root, slot, BACKLOG_LEFT, sys_load(&slot->next_phase, RELAXED));

@@ -113,6 +113,7 @@ struct party_state {
     _Alignas(CACHE_LINE) struct link handles; /* those that go when this phaser is destroyed */
     struct open_link *scan_at;                /* see lead.c */
     uint32_t scan_least;
+    const phaser_party_t *remote; /* in the root; see phaser_party_set_remote() */
 };
 
 struct phaser_party {
@@ -124,6 +125,7 @@ struct phaser_party {
     uint32_t contributors; /* to the last phase that it waited for */
     bool signalled;        /* and has yet to wait */
     bool contributed;      /* or abstained, with its last signal */
+    bool is_remote;
     void *out;
     uint64_t lease;              /* the allocator's */
     struct party_record *record; /* the listener's */

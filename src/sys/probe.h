@@ -1,5 +1,5 @@
 /* USDT probes of the provider "phaser". Each is one no-op instruction until a tracer attaches, and
- * gives the address of the tree's root and the phase. */
+ * gives the address of the tree's root, and the phase or a call site. */
 #ifndef SYS_PROBE_H
 #define SYS_PROBE_H
 

@@ -39,6 +39,11 @@ const char *formatted(const char *format, ...)
     return text;
 }
 
+void call_from(uintptr_t number)
+{
+    phaser_set_call_site((const void *)(number + 1)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 int occurrences(const char *text, const char *part)
 {
     int count = 0;

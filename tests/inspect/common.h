@@ -17,6 +17,9 @@ phaser_party_t *join_as(phaser_t *p, phaser_mode_t mode, const char *name);
 const char *description_of(const phaser_t *p);
 __attribute__((format(printf, 1, 2))) const char *formatted(const char *format, ...);
 
+/* Gives the next call a site that reports show as `number` in hexadecimal. */
+void call_from(uintptr_t number);
+
 /* How often `part` occurs in `text`. */
 int occurrences(const char *text, const char *part);
 

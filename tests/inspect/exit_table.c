@@ -36,7 +36,8 @@ static void keep_one_and_destroy_one(void)
 START_TEST(it_covers_live_and_destroyed_phasers_with_the_most_waiting_first)
 {
     const char *output = count(keep_one_and_destroy_one);
-    ASSERT_OCCURS(output, 1, TABLE " %d\nphaser \"destroyed\\x0a\": 1 phase, 1 wait, ", notes[0]);
+    ASSERT_OCCURS(output, 1, TABLE " %d [", notes[0]);
+    ASSERT_OCCURS(output, 1, "]\nphaser \"destroyed\\x0a\": 1 phase, 1 wait, ");
     ASSERT_OCCURS(output, 1, "spun 0, yielded 0, slept 0, gave up 1\n");
     ASSERT_OCCURS(output, 1, "s  \"late %%s\", thread %d\n", notes[0]);
     ASSERT_OCCURS(output, 1, "phaser \"kept\": 5 phases, 0 waits\n");
@@ -102,7 +103,7 @@ START_TEST(phasers_and_parties_of_one_name_share_a_row)
     const char *output = count(repeat_one_name_with_many_parties);
     ASSERT_OCCURS(output, 1, "phaser \"step\" (3 of this name): 60 phases");
     ASSERT_OCCURS(output, 15, " 3        0 ns  \"party ");
-    ASSERT_OCCURS(output, 1, "\"party 19\"");
+    ASSERT_OCCURS(output, 1, "s  \"party 19\"");
     ASSERT_OCCURS(output, 1, " 12        0 ns  other parties");
 }
 END_TEST

@@ -31,6 +31,8 @@ const char *run_scenario(const char *setting, const char *value, void (*scenario
         dup2(fd, STDERR_FILENO);
         unsetenv("PHASER_WATCHDOG");
         unsetenv("PHASER_STATS");
+        unsetenv("PHASER_STATS_DIR");
+        unsetenv("PHASER_REPORT_SOCKET");
         setenv(setting, value, 1);
         scenario();
         exit(EXIT_SUCCESS);

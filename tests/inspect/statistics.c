@@ -154,6 +154,29 @@ START_TEST(an_anonymous_straggler_is_known_by_its_thread_and_charged_for_every_w
 }
 END_TEST
 
+static bool signal_in_a_burst(void *producer)
+{
+    for (int i = 0; i < 11; i++)
+        phaser_signal(*(phaser_party_t **)producer);
+    return true;
+}
+
+START_TEST(a_producer_is_charged_although_it_has_run_on_when_its_consumer_wakes)
+{
+    phaser_party_t *producer;
+    phaser_t *p =
+        make_counting(0, (phaser_options_t){.progress = signal_in_a_burst, .context = &producer});
+    producer = join_as(p, PHASER_SIGNAL_ONLY, "producer");
+    phaser_party_t *consumer = join_as(p, PHASER_WAIT_ONLY, "consumer");
+    for (int i = 0; i < PHASES; i++)
+        phaser_wait(consumer);
+    ck_assert_int_eq(phaser_party_statistics(p, rows, ROOM), 1);
+    ck_assert_uint_gt(rows[0].cost_ns, 0);
+    ck_assert_uint_eq(rows[0].cost_ns, stats_of(p).waited_ns);
+    phaser_destroy(p);
+}
+END_TEST
+
 START_TEST(departed_handles_keep_few_rows_and_the_costliest_stays)
 {
     enum { VISITORS = 500 };
@@ -219,6 +242,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_last_party_is_charged_for_waits_that_gave_up);
     tcase_add_test(tests, a_wait_is_counted_by_how_it_passed_the_time);
     tcase_add_test(tests, an_anonymous_straggler_is_known_by_its_thread_and_charged_for_every_wait);
+    tcase_add_test(tests, a_producer_is_charged_although_it_has_run_on_when_its_consumer_wakes);
     tcase_add_test(tests, departed_handles_keep_few_rows_and_the_costliest_stays);
     tcase_add_test(tests, a_stream_of_short_lived_threads_keeps_few_rows);
     tcase_add_test(tests, rows_can_be_read_while_parties_come_and_go);

@@ -118,7 +118,7 @@ START_TEST(threads_that_exited_are_named_unless_they_deregistered)
     ASSERT_OCCURS(output, 1, "not arrived: 1 anonymous party");
     ASSERT_OCCURS(output, 1, "again: thread %d, last phase 0; the thread has exited", notes[1]);
     ASSERT_OCCURS(output, 0, "thread %d,", notes[2]);
-    ASSERT_OCCURS(output, 5, "\n");
+    ASSERT_OCCURS(output, 11, "\n");
 }
 END_TEST
 

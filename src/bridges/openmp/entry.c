@@ -13,7 +13,8 @@ static const struct runtime *runtime_at(uintptr_t address)
 /* A body tells where a call came from even if it is a tail call, so it is used where there is one.
  */
 #define RUNTIME_OF(body) runtime_at((uintptr_t)(body))
-#define RUNTIME_OF_CALLER() runtime_at((uintptr_t)__builtin_return_address(0))
+#define CALL_SITE __builtin_return_address(0)
+#define RUNTIME_OF_CALLER() runtime_at((uintptr_t)CALL_SITE)
 
 /* Regions. */
 
@@ -113,14 +114,14 @@ void GOMP_parallel_end(void)
 /* Barriers. */
 
 /* Ends a work share with `end_nowait`, if given, and meets the team. False if it is not ours. */
-static bool meet(const struct runtime *runtime, void (*end_nowait)(void))
+static bool meet(const struct runtime *runtime, void (*end_nowait)(void), const void *site)
 {
     struct member *member = member_in(runtime);
     if (!member)
         return false;
     if (end_nowait)
         end_nowait();
-    member_barrier(member);
+    member_barrier(member, site);
     return true;
 }
 
@@ -129,13 +130,13 @@ static bool meet(const struct runtime *runtime, void (*end_nowait)(void))
     void name(void)                                                                                \
     {                                                                                              \
         const struct runtime *runtime = RUNTIME_OF_CALLER();                                       \
-        if (!meet(runtime, end_nowait))                                                            \
+        if (!meet(runtime, end_nowait, CALL_SITE))                                                 \
             runtime->name();                                                                       \
     }                                                                                              \
     bool name##_cancel(void)                                                                       \
     {                                                                                              \
         const struct runtime *runtime = RUNTIME_OF_CALLER();                                       \
-        return !meet(runtime, end_nowait) && runtime->name##_cancel();                             \
+        return !meet(runtime, end_nowait, CALL_SITE) && runtime->name##_cancel();                  \
     }
 
 BARRIERS(GOMP_barrier, NULL)
@@ -151,7 +152,7 @@ void *GOMP_single_copy_start(void)
         return runtime->GOMP_single_copy_start();
     if (runtime->GOMP_single_start())
         return NULL;
-    member_barrier(member);
+    member_barrier(member, CALL_SITE);
     return member->shared->copyprivate;
 }
 
@@ -164,7 +165,7 @@ void GOMP_single_copy_end(void *data)
         return;
     }
     member->shared->copyprivate = data;
-    member_barrier(member);
+    member_barrier(member, CALL_SITE);
 }
 
 /* Tasks. */

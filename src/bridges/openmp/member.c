@@ -39,8 +39,25 @@ static void look_for_tasks(struct member *member)
         member_expect_tasks(member);
 }
 
-void member_barrier(struct member *member)
+/* The linker's bounds on this library's code. */
+extern const char __ehdr_start[]
+    __attribute__((visibility("hidden"))); /* NOLINT(bugprone-reserved-identifier) */
+extern const char __etext[]
+    __attribute__((visibility("hidden"))); /* NOLINT(bugprone-reserved-identifier) */
+
+/* As if a call at the start of the body returned there, which gives the line of the directive. */
+static const void *site_of_region(const struct region *region)
 {
+    return (const void *)((uintptr_t)region->body + 1); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+void member_barrier(struct member *member, const void *site)
+{
+    if (member->party.is_diagnosed) {
+        bool is_tail_call =
+            (uintptr_t)site >= (uintptr_t)__ehdr_start && (uintptr_t)site < (uintptr_t)__etext;
+        member->party.site = is_tail_call ? site_of_region(&member->shared->region) : site;
+    }
     look_for_tasks(member);
     if (member->has_terminated || !team_barrier(&member->party))
         member->shared->runtime->GOMP_barrier();
@@ -57,6 +74,7 @@ static uint64_t run_body(struct member *member, const struct region *region)
                                                  NULL);
     region->body(region->data);
     current_member = member->outer;
+    member->party.site = site_of_region(region);
     look_for_tasks(member);
     uint64_t before = member->progress;
     member->progress = thread_progress(&member->thread);

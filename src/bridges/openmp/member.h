@@ -65,7 +65,8 @@ enum ending member_lead(struct member *member, const struct region *region, unsi
 /* The calling thread's member, if its innermost region in `runtime` runs on phasers. */
 struct member *member_in(const struct runtime *runtime);
 
-void member_barrier(struct member *member);
+/* `site` is where the program's call returns to. */
+void member_barrier(struct member *member, const void *site);
 
 /* Comes before each task that the thread makes. */
 void member_expect_tasks(struct member *member);

@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static const char *const reasons[VERDICTS] = {
     [PASS_ONE_THREAD] = "had one thread",
@@ -25,6 +24,8 @@ static const char *const reasons[VERDICTS] = {
     [PASS_OTHER_RUNTIME] = "were on a runtime other than libgomp",
 };
 
+enum { LONGEST_LINE = 100 }; /* with any figures */
+
 static enum { UNREAD, OFF, ON } _Atomic statistics;
 static atomic_ullong counts[VERDICTS];
 
@@ -34,17 +35,18 @@ static void forget_after_fork(void)
         counts[verdict] = 0;
 }
 
-/* libphaser knows how the setting is spelled, so it is asked. */
+static phaser_diagnosis_t diagnosis(void)
+{
+    phaser_diagnosis_t answer;
+    phaser_diagnosis(&answer);
+    return answer;
+}
+
 static void read_setting(void)
 {
-    phaser_t *phaser = NULL;
-    phaser_stats_t unused;
-    bool is_on = getenv("PHASER_STATS") && phaser_create(&phaser, 0, NULL) == 0 &&
-                 phaser_statistics(phaser, &unused) == 0;
-    phaser_destroy(phaser);
-    if (is_on)
+    if (diagnosis().prints_statistics)
         pthread_atfork(NULL, NULL, forget_after_fork);
-    statistics = is_on ? ON : OFF;
+    statistics = diagnosis().prints_statistics ? ON : OFF;
 }
 
 static bool has_statistics(void)
@@ -63,7 +65,7 @@ void report_region(enum verdict verdict)
 
 bool report_is_diagnosed(void)
 {
-    return has_statistics() || getenv("PHASER_WATCHDOG");
+    return diagnosis().is_on;
 }
 
 __attribute__((destructor)) static void print_report(void)
@@ -74,9 +76,13 @@ __attribute__((destructor)) static void print_report(void)
         passed += counts[verdict];
     if (ran + passed == 0)
         return;
-    (void)fprintf(stderr, "libphaser: OpenMP: %llu region%s ran on phasers, %llu passed through\n",
-                  ran, ran == 1 ? "" : "s", passed);
+    char text[VERDICTS * LONGEST_LINE];
+    char *end =
+        text + snprintf(text, LONGEST_LINE, "%llu region%s ran on phasers, %llu passed through",
+                        ran, ran == 1 ? "" : "s", passed);
     for (int verdict = ON_PHASERS + 1; verdict < VERDICTS; verdict++)
         if (counts[verdict])
-            (void)fprintf(stderr, "  %12llu  %s\n", counts[verdict] + 0, reasons[verdict]);
+            end += snprintf(end, LONGEST_LINE, "\n  %12llu  %s", counts[verdict] + 0,
+                            reasons[verdict]);
+    phaser_report("OpenMP: ", NULL, text);
 }

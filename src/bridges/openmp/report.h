@@ -27,7 +27,7 @@ enum verdict {
 
 void report_region(enum verdict verdict);
 
-/* Whether statistics or the watchdog may be on. */
+/* Whether statistics or the watchdog is on. */
 bool report_is_diagnosed(void);
 
 #endif

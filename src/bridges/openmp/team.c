@@ -35,7 +35,7 @@ struct team {
 static bool add_party(struct team *team, int number, bool is_diagnosed)
 {
     struct team_party *party = &team->parties[number];
-    *party = (struct team_party){.team = team, .waits_at_join = is_diagnosed};
+    *party = (struct team_party){.team = team, .is_diagnosed = is_diagnosed};
     phaser_mode_t mode = number == 0 ? PHASER_SIGNAL_ONLY : PHASER_WAIT_ONLY;
     if (phaser_join(team->forks[GAP_SHORT], mode, &party->forks[GAP_SHORT]) < 0 ||
         phaser_join(team->forks[GAP_LONG], mode, &party->forks[GAP_LONG]) < 0 ||
@@ -142,19 +142,30 @@ bool team_await_fork(struct team_party *party)
     return true;
 }
 
+static void pass_on_site(const struct team_party *party)
+{
+    if (party->is_diagnosed)
+        phaser_set_call_site(party->site);
+}
+
 bool team_barrier(const struct team_party *party)
 {
+    pass_on_site(party);
     return phaser_next(party->barriers) >= 0;
 }
 
 bool team_finish(const struct team_party *party)
 {
-    return party->waits_at_join ? team_barrier(party) : phaser_signal(party->barriers) >= 0;
+    return party->is_diagnosed ? team_barrier(party) : phaser_signal(party->barriers) >= 0;
 }
 
 bool team_join(const struct team_party *party)
 {
+    pass_on_site(party);
     int phase = phaser_signal(party->barriers);
     party->team->history.joined_ns = now_ns();
-    return phase >= 0 && phaser_wait(party->barriers) >= 0;
+    if (phase < 0)
+        return false;
+    pass_on_site(party);
+    return phaser_wait(party->barriers) >= 0;
 }

@@ -26,7 +26,8 @@ struct team_party {
     phaser_party_t *forks[GAP_KINDS];
     phaser_party_t *barriers;
     enum gap gap; /* that comes before the next fork */
-    bool waits_at_join;
+    bool is_diagnosed;
+    const void *site; /* for reports: where its next barrier or join is in the program */
 };
 
 /* NULL if there is no room. A `spin_ns` of 0 is the policy's own. If `is_diagnosed`, workers also

@@ -11,7 +11,8 @@ configure_file(pthread.map.in pthread.map @ONLY)
 
 # The drop-in's own copy of the library: see core.h. Its references to liburcu and to the unwinder
 # are weak. Reports work without the one, and only callbacks, which it has none of, need the other.
-set(calls phaser_create phaser_destroy phaser_arrive_and_elect phaser_arrived_parties)
+set(calls phaser_create phaser_destroy phaser_arrive_and_elect phaser_arrived_parties
+          phaser_diagnosis phaser_set_call_site)
 list(TRANSFORM calls REPLACE "^(.+)$" "--redefine-sym=\\1=embedded_\\1" OUTPUT_VARIABLE renames)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded.a)
 add_custom_command(OUTPUT ${embedded}

@@ -7,6 +7,8 @@
 #include "glibc.h"
 #include "tag.h"
 
+#include <stdatomic.h>
+
 /* Exports `ours` as `name`, under the versions from before and after libpthread joined libc. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `ours` is a name being declared */
 #define REPLACE(name, ours)                                                                        \
@@ -42,6 +44,20 @@ int barrier_init(pthread_barrier_t *restrict barrier,
     return 0;
 }
 
+static atomic_bool is_undiagnosed; /* relaxed: it only saves a call */
+
+static void pass_on_site(const void *site)
+{
+    phaser_diagnosis_t diagnosis;
+    static atomic_bool has_asked;
+    if (!atomic_load_explicit(&has_asked, memory_order_relaxed) &&
+        CORE(phaser_diagnosis)(&diagnosis) == 0) {
+        atomic_store_explicit(&is_undiagnosed, !diagnosis.is_on, memory_order_relaxed);
+        atomic_store_explicit(&has_asked, true, memory_order_relaxed);
+    }
+    CORE(phaser_set_call_site)(site);
+}
+
 int barrier_wait(pthread_barrier_t *barrier)
 {
     unsigned count = tag_count(barrier);
@@ -51,6 +67,8 @@ int barrier_wait(pthread_barrier_t *barrier)
     /* This cannot fail. Nothing terminates the phaser, and without a callback the last arrival
      * opens the next phase in the same write, so threads beyond the count always find a place. */
     bool elected;
+    if (!atomic_load_explicit(&is_undiagnosed, memory_order_relaxed))
+        pass_on_site(__builtin_return_address(0));
     cache.waiting_in = entry;
     CORE(phaser_arrive_and_elect)(entry->phaser, &elected);
     cache.waiting_in = NULL;

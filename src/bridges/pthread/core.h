@@ -8,6 +8,7 @@
 #define PTHREAD_CORE_H
 
 #include <phaser/core.h>
+#include <phaser/wrap.h>
 
 #define CORE_DECLARE(name)                                                                         \
     __attribute__((weak)) __typeof__(name) name; /* NOLINT: a name being declared, again */        \
@@ -17,6 +18,8 @@ CORE_DECLARE(phaser_create);
 CORE_DECLARE(phaser_destroy);
 CORE_DECLARE(phaser_arrive_and_elect);
 CORE_DECLARE(phaser_arrived_parties);
+CORE_DECLARE(phaser_diagnosis);
+CORE_DECLARE(phaser_set_call_site);
 
 /* The function to call for one of those. */
 #define CORE(name) (phaser_create ? (name) : embedded_##name)

@@ -7,7 +7,9 @@
 #include "sys/life.h"
 #include "sys/lock.h"
 #include "sys/rcu.h"
+#include "sys/report.h"
 
+#include <errno.h>
 #include <math.h>
 
 enum { FIRST_THREAD_ID = 1000 };
@@ -205,6 +207,35 @@ void sys_write_stderr(const char *text, size_t length)
 {
     (void)text, (void)length;
     machine.reports++;
+}
+
+void sys_host_name(char name[static HOST_NAME_SIZE])
+{
+    name[0] = '\0';
+}
+
+char *sys_module_at(uintptr_t *address) /* NOLINT(readability-non-const-parameter) */
+{
+    (void)address;
+    return NULL;
+}
+
+bool sys_send(const char *socket_path, const char *text, size_t length)
+{
+    (void)socket_path, (void)text, (void)length;
+    return false;
+}
+
+int sys_make_folder(const char *path, char **absolute)
+{
+    (void)path, (void)absolute;
+    return EROFS;
+}
+
+int sys_replace_file(const char *path, const char *text, size_t length)
+{
+    (void)path, (void)text, (void)length;
+    return EROFS;
 }
 
 bool sys_fd_is_open(int fd)

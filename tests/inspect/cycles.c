@@ -135,7 +135,7 @@ START_TEST(a_cycle_that_closes_after_its_phase_was_reported_is_still_named)
     const char *output = watch(close_a_cycle_late);
     ck_assert_int_eq(notes[2], 0);
     ASSERT_OCCURS(output, 1, REPORT);
-    ASSERT_OCCURS(output, 1, "wait in a cycle\n  deadlock:\n    phaser \"p\" needs \"mine\"");
+    ASSERT_OCCURS(output, 1, "]\n  deadlock:\n    phaser \"p\" needs \"mine\"");
 }
 END_TEST
 

@@ -1,0 +1,79 @@
+/* The sites of a party's latest arrivals, and the phase at which it parted from the other parties.
+ *
+ * An arrival writes only to its own trail. Once in many phases, the party compares that with the
+ * trail of one partner, and keeps the conclusion. So a parting is remembered however old it is, in
+ * fixed memory. A partner is always an older trail, which links all that run the same code. */
+#ifndef INSPECT_TRAIL_H
+#define INSPECT_TRAIL_H
+
+#include "core/state.h"
+#include "sys/atomic.h"
+#include "sys/compiler.h"
+
+enum { TRAIL_LENGTH = 128, COMPARED_AT_ONCE = 96, MOST_ALIKE = 4 };
+
+/* A site of the party, and one of its partner. */
+typedef uintptr_t site_pair_t[2];
+
+struct comparison {
+    const struct trail *partner;
+    enum {
+        TOGETHER,
+        APART,         /* they arrived from different sites, as two roles or two branches do */
+        MAYBE_SHIFTED, /* and then one came from the other's site, together with it */
+        SHIFTED        /* or while the other was elsewhere again: one is ahead in the same code */
+    } state;
+    uint32_t parted_at; /* the phase */
+    site_pair_t parting;
+    bool was_followed[2]; /* the other has since come from that site of the parting */
+    site_pair_t previous;
+    uint64_t balance;         /* 0 if they have come from the same sites since, in any order */
+    uint32_t phases_together; /* ever; it stops at a few */
+    uint32_t phases_apart;    /* since the parting; likewise */
+    uint32_t moves_together;  /* to a new site, since they last differed */
+    /* Sites that stand for one barrier: a call in each branch, or one that the compiler copied. */
+    site_pair_t alike[MOST_ALIKE];
+    uint32_t alike_count;
+};
+
+/* Zeroed, it is empty. Atomics that hold sites are RELAXED: a report acts on none. */
+struct trail {
+    _Alignas(
+        CACHE_LINE) _Atomic uint64_t steps[TRAIL_LENGTH]; /* by phase: a site above the phase */
+    _Alignas(CACHE_LINE) const struct trail *older; /* of the same tree; never freed before it */
+    _Alignas(CACHE_LINE) _Atomic uint32_t
+        compared_to;      /* the first phase that has yet to be compared */
+    _Atomic bool is_busy; /* a try-lock on the comparison */
+    struct comparison comparison;
+};
+
+/* A parting that deserves a report. The party that seems to be ahead comes first. */
+struct parting {
+    uint32_t phase;
+    const struct trail *trails[2];
+    const void *sites[2];
+};
+
+enum { TRAIL_PHASE_BITS = 16 }; /* which addresses leave free */
+
+/* Empties it for a party that will first arrive at `phase` or later. */
+void trail_start(struct trail *trail, uint32_t phase);
+
+void trail_catch_up(struct trail *trail, uint32_t phase);
+
+/* For the party, after its arrival at `phase`. */
+static inline void trail_add(struct trail *trail, uint32_t phase, const void *site)
+{
+    sys_store(&trail->steps[phase % TRAIL_LENGTH],
+              (uint64_t)(uintptr_t)site << TRAIL_PHASE_BITS | (uint16_t)phase, RELAXED);
+    if (unlikely(phases_between(sys_load(&trail->compared_to, RELAXED), phase) > COMPARED_AT_ONCE))
+        trail_catch_up(trail, phase);
+}
+
+/* NULL if the party did not arrive at `phase`, or if that is long ago. */
+const void *trail_site(const struct trail *trail, uint32_t phase);
+
+/* For any thread, when the tree has stalled in `phase`. False if there is nothing to report. */
+bool trail_find_parting(struct trail *trail, uint32_t phase, struct parting *out);
+
+#endif
