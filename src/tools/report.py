@@ -102,7 +102,8 @@ class Job:
         for phaser in statistics.phasers:
             title = phaser_title(phaser)
             self.waited_ns += phaser.waited_ns
-            self.remote[title][process] += phaser.remote_ns
+            if phaser.remote_ns or phaser.name is not None:  # else nothing links it to others
+                self.remote[title][process] += phaser.remote_ns
             self.parties += [(party, process, title) for party in phaser.parties if party.cost_ns]
             for waiting in phaser.sites:
                 total = self.sites[waiting.site]

@@ -46,17 +46,21 @@ def find_libraries(command: list[str], preload: Path | None, own: str) -> list[P
     return sorted({Path(file).resolve() for file in files if os.path.isfile(file)})
 
 
-def definitions(libraries: list[Path], group: str, folder: str) -> list[str]:
-    """Has perf describe each probe site to the kernel, under a name that no other run uses."""
+def definitions(libraries: list[Path], group: str, folder: str, can_append: bool) -> list[str]:
+    """Has perf describe each probe site to the kernel, under a name that no other run uses. Each
+    event takes the kernel some 100 ms to remove, so sites with the same types share one."""
     private_cache = ("--buildid-dir", f"{folder}/cache")
     found: list[str] = []
+    events: dict[object, int] = {}
     for number, library in enumerate(libraries):
         link = Path(folder, str(number))  # the kernel would split a path at its spaces
         link.symlink_to(library)
         perf(*private_cache, "buildid-cache", "--add", str(library))
         listing = perf(*private_cache, "probe", "-x", str(library), "--definition", "%sdt_phaser:*")
         for name, rest in re.findall(r"^p:sdt_phaser/(\w+) .*:(0x\w+ .*)$", listing.stdout, re.M):
-            found.append(f"p:{group}/{name}_{len(found)} {link}:{rest}\n")
+            key = tuple(re.findall(r":\w+", rest)) if can_append else len(found)
+            event = f"{group}/{name}_{events.setdefault(key, len(events))}"
+            found.append(f"p:{event} {link}:{rest}\n")
     if not found:
         raise Failure(
             f"perf finds no probes in {', '.join(map(str, libraries))}. Name libphaser.so with"
@@ -88,7 +92,8 @@ def probes_added(libraries: list[Path], folder: str) -> Iterator[str]:
         raise Failure("this kernel has no uprobe events (CONFIG_UPROBE_EVENTS)") from error
     added = 0
     try:
-        for definition in definitions(libraries, group, folder):
+        can_append = "Create/append/" in path.with_name("README").read_text()  # since Linux 5.4
+        for definition in definitions(libraries, group, folder, can_append):
             added += 1
             os.write(listing, definition.encode())
         yield f"{group}:*"
@@ -126,7 +131,10 @@ def export(data: str, end_ns: int, output: Path, phaser_run: str) -> None:
     with open(f"{data}.txt", "w+", errors="surrogateescape", newline="\n") as text:
         subprocess.run(["perf", "script", "-i", data, *SCRIPT_OPTIONS], stdout=text, check=False)
         text.seek(0)
-        labels = call_sites.describe(sites_in(text), phaser_run)
+        sites = sites_in(text)
+        forks = {site for site in sites if Path(site[0] or "").name.startswith("libphaser_omp.so")}
+        labels = call_sites.describe(sites - forks, phaser_run)
+        labels |= dict.fromkeys(forks, "OpenMP fork")  # the drop-in's only calls of its own
         text.seek(0)
         write_trace(convert(text, end_ns, labels), output)
 

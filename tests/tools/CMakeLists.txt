@@ -28,14 +28,21 @@ set(subjects run lines report perf)
 
 # A sanitizer's libraries cannot be preloaded into other programs.
 if(NOT CMAKE_C_FLAGS MATCHES "sanitize" AND TARGET phaser_pthread AND TARGET phaser_omp)
-  list(APPEND subjects preload)
+  list(APPEND subjects preload end_to_end timeline)
+  solver(linked solver.c phaser::phaser)
+  solver(cpp solver.cpp phaser::phaser)
+  find_package(OpenMP QUIET COMPONENTS C)
+  if(OpenMP_C_FOUND AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    solver(openmp solver.c OpenMP::OpenMP_C)
+    solver(both solver.c OpenMP::OpenMP_C)
+  endif()
 endif()
 
 foreach(subject IN LISTS subjects)
   add_test(NAME tools_${subject}
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py)
-  set_tests_properties(tools_${subject} PROPERTIES
-    ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};CMAKE=${CMAKE_COMMAND}")
+  set_tests_properties(tools_${subject} PROPERTIES SKIP_REGULAR_EXPRESSION "\nOK \\(skipped"
+    ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};CMAKE=${CMAKE_COMMAND};MPIEXEC=${MPIEXEC_EXECUTABLE}")
 endforeach()
 if(preload IN_LIST subjects)
   # Installing writes a manifest into the build folder.

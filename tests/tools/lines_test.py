@@ -81,9 +81,14 @@ class Lines(Case):
 
     def test_the_answer_stays_text(self) -> None:
         long = "f" * 254 + "é" * 300
-        answer = f'{long}\x1b[2J"\n{self.folder}/é\n\u202e'.encode() + b"\xff.c:3\n"
+        answer = f'{long}\x1b[2J"\né\n\u202e'.encode() + b"\xff.c:3\n"
         expected = f'{long}\\x1b[2J\\" (é\\x0a\\xe2\\x80\\xae\\xff.c:3)'
         self.assertEqual(self.answered(answer), expected)
+
+    def test_a_source_file_below_the_current_folder_is_shown_relative_to_it(self) -> None:
+        self.script("a.c", "")
+        answer = f"f\n{self.folder}/../{self.folder.name}/./a.c:3\n"
+        self.assertEqual(self.answered(answer.encode()), "f (a.c:3)")
 
     def test_a_modules_sites_are_looked_up_together_and_once(self) -> None:
         text = "".join(f'"{PROGRAM}"+{number % 20:#x}\n' for number in range(20000))

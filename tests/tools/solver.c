@@ -4,12 +4,15 @@
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 enum { STEPS = 8, SKIPPED_STEP = 3, DELAY_US = 10000 };
 
 static bool skips;
 
-#if defined WITH_PTHREAD
+#if defined WITH_PTHREAD || defined WITH_BOTH
 static pthread_barrier_t barrier;
 #define SET_UP() pthread_barrier_init(&barrier, NULL, 2)
 #define BARRIER() pthread_barrier_wait(&barrier)
@@ -19,7 +22,7 @@ static phaser_t *phaser;
 #define SET_UP() phaser_create(&phaser, 2, NULL)
 #define BARRIER() phaser_arrive_and_await(phaser)
 #else
-#include <omp.h>
+#define SET_UP() 0
 #define BARRIER() _Pragma("omp barrier")
 #endif
 
@@ -37,7 +40,7 @@ static void solve(int rank)
         pause();
 }
 
-#ifdef SET_UP
+#ifndef _OPENMP
 static void *second(void *unused)
 {
     solve(1);
@@ -48,15 +51,21 @@ static void *second(void *unused)
 int main(int argc, char **argv)
 { /* main */
     skips = argc > 1 && strcmp(argv[1], "skip") == 0;
-#ifdef SET_UP
+    if (SET_UP() != 0)
+        return 1;
+#ifndef _OPENMP
     pthread_t thread;
-    if (SET_UP() != 0 || pthread_create(&thread, NULL, second, NULL) != 0)
+    if (pthread_create(&thread, NULL, second, NULL) != 0)
         return 1;
     solve(0);
     return pthread_join(thread, NULL);
 #else
 #pragma omp parallel num_threads(2) /* region */
-    solve(omp_get_thread_num());
+    {
+        solve(omp_get_thread_num());
+        if (omp_get_thread_num() == 1)
+            usleep(5 * DELAY_US); /* so that the region's end has a wait */
+    }
     return 0;
 #endif
 }

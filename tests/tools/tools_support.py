@@ -64,6 +64,12 @@ class Case(unittest.TestCase):
         output, errors = process.communicate(text)
         return process.returncode, output, errors
 
+    def program(self, kind: str) -> Path:
+        """See solver() in CMakeLists.txt."""
+        if not (BIN / f"tools_{kind}").exists():
+            self.skipTest(f"this build has no {kind} program")
+        return BIN / f"tools_{kind}"
+
     def script(self, name: str, text: str) -> None:
         """Puts a command first in PATH."""
         (self.folder / name).write_text(text)

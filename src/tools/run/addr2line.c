@@ -115,20 +115,24 @@ static struct frame choose_frame(char **text)
     return chosen;
 }
 
-static const char *relative_to_here(const char *file)
+/* Without ".." and the current folder, if the source is on this machine. */
+static const char *shorten(const char *file, char real[static PATH_MAX])
 {
+    if (*file != '/' || !realpath(file, real))
+        return file;
     char here[PATH_MAX];
     size_t length = getcwd(here, sizeof here) ? strlen(here) : 0;
-    bool is_below = length > 0 && strncmp(file, here, length) == 0 && file[length] == '/';
-    return is_below ? file + length + 1 : file;
+    bool is_below = length > 0 && strncmp(real, here, length) == 0 && real[length] == '/';
+    return is_below ? real + length + 1 : real;
 }
 
 static char *make_label(const struct frame *frame, const char *module, uint64_t offset)
 {
     if (frame->line == 0 && strcmp(frame->function, "??") == 0)
         return NULL;
+    char real[PATH_MAX];
     char *plain = frame->line ? formatted("%s (%s:%lu)", frame->function,
-                                          relative_to_here(frame->file), frame->line)
+                                          shorten(frame->file, real), frame->line)
                               : formatted("%s (%s+0x%" PRIx64 ")", frame->function, module, offset);
     char *label = escaped(plain);
     free(plain);

@@ -22,8 +22,9 @@ static int filter(char **files)
 /* What the launcher calls this process, or NULL. */
 static const char *rank(void)
 {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID"};
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
+                                        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE",
+                                        "FLUX_TASK_RANK",       "SLURM_PROCID"};
     const char *value = NULL;
     for (size_t i = 0; i < sizeof names / sizeof *names && !value; i++)
         value = getenv(names[i]);

@@ -50,29 +50,12 @@ char *formatted(const char *format, ...)
     return must(length < 0 ? NULL : text);
 }
 
-/* text_quote() takes a name's length at a time, so longer text is split between characters. */
-static size_t piece_length(const char *text)
-{
-    size_t length = strnlen(text, PHASER_MAX_NAME - 3);
-    while (length < PHASER_MAX_NAME && (text[length] & 0xc0) == 0x80)
-        length++;
-    return length;
-}
-
 char *escaped(const char *text)
 {
-    size_t size = 4 * strlen(text) + sizeof "\"\"";
-    char *result = must(calloc(size, 1));
-    for (size_t used = 0; *text; text += piece_length(text)) {
-        char piece[PHASER_MAX_NAME + 1] = "";
-        memcpy(piece, text, piece_length(text));
-        struct text quoted = {.buffer = result + used, .size = size - used};
-        text_quote(&quoted, piece);
-        memmove(quoted.buffer, quoted.buffer + 1, quoted.length - 2);
-        used += quoted.length - 2;
-        result[used] = '\0';
-    }
-    return result;
+    struct text result = {.size = strlen(text) * strlen("\\x00") + 1};
+    result.buffer = must(calloc(result.size, 1));
+    text_escape(&result, text);
+    return result.buffer;
 }
 
 bool write_all(int fd, const char *data, size_t length)
