@@ -33,6 +33,8 @@ enum { RECENT_PHASES = 2 };
 #define SLOW_YIELD_NS (500 * MICROSECOND)
 #define WAKE_PER_PARTY_NS (2 * MICROSECOND)
 #define CREATE_PER_PARTY_NS (50 * MICROSECOND)
+/* A yield that finds nothing else to run is back sooner. */
+#define SWITCHED_YIELD_NS (3 * MICROSECOND / 2)
 /* Beside a foreign task, the last on a CPU spins for this long, to wake the others there. */
 #define PROXY_SPIN_NS (20 * MICROSECOND)
 /* With more threads on a CPU, a proxy or a queued waiter does worse than a plain sleep. */
@@ -74,8 +76,13 @@ void crowd_end_yield(const struct policy *policy)
     int64_t lost = now - sys_load(&record_of(policy)->last_turn_ns, RELAXED);
     int64_t own_ns =
         policy->parties * (policy->is_newcomer ? CREATE_PER_PARTY_NS : WAKE_PER_PARTY_NS);
-    if (likely(lost <= SLOW_YIELD_NS + own_ns))
+    if (likely(lost <= SLOW_YIELD_NS + own_ns)) {
+        /* What a blind waiter's yield has run may be what it waits for, so it counts as a waiter.
+         */
+        if (unlikely(policy->is_blind) && lost > SWITCHED_YIELD_NS)
+            load_note_wait(&policy->config->load, policy->cpu, 0);
         return;
+    }
     struct back_off *no_yields = &crowding_of(policy)->no_yields;
     int64_t quiet = now - lost - sys_load(&no_yields->until_ns, RELAXED);
     if (quiet < 0)

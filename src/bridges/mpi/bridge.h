@@ -53,6 +53,7 @@ struct phaser_mpi {
     const void *result_data;
     phaser_reason_t reason;
     struct cause ending;
+    int bursts_to_skip;
 };
 
 /* The on_advance of `arrivals`, and the progress hook of `release`. */

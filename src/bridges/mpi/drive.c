@@ -6,6 +6,7 @@
 #include "bridge.h"
 
 #include "clock.h"
+#include "sharing.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -14,6 +15,9 @@
 enum {
     /* A waiter polls for about a message's round trip before it may give its CPU away. */
     BURST_NS = 2000,
+    /* A burst that fails on a shared CPU may have held up the rank that it was waiting for. So many
+     * single polls follow, which makes the cost of the next attempt small. */
+    BURSTS_SKIPPED = 32,
     POLLS_PER_CLOCK_READING = 4,
     /* Enough to hear of a termination, start and finish, and too few to outlast a deadline. */
     STEPS_PER_TURN = 3,
@@ -170,16 +174,23 @@ static bool step(phaser_mpi_t *p, bool may_listen)
 
 static bool poll_for_a_burst(phaser_mpi_t *p)
 {
+    if (p->bursts_to_skip > 0) {
+        p->bursts_to_skip--;
+        return step(p, false); /* MPI may need one call to take a message, and one to act on it */
+    }
     int64_t until_ns = 0;
     for (unsigned polls = 1; p->stage == EXCHANGING; polls++) {
         if (step(p, false))
             return true;
         if (polls % POLLS_PER_CLOCK_READING != 0)
             continue;
+        int64_t now = now_ns();
         if (until_ns == 0)
-            until_ns = now_ns() + BURST_NS;
-        else if (now_ns() >= until_ns)
+            until_ns = now + BURST_NS;
+        if (now >= until_ns) {
+            p->bursts_to_skip = cpu_is_shared(now) ? BURSTS_SKIPPED : 0;
             break;
+        }
     }
     return false;
 }
