@@ -121,7 +121,9 @@ static bool equals_serial_run(const struct solver *solver)
 int main(int argc, char **argv)
 {
     int level;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level); /* the phaser checks it */
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
+    if (level < MPI_THREAD_SERIALIZED) /* other threads than this one exchange the halos */
+        check(PHASER_THREAD_LEVEL);
     struct solver solver = {0};
     MPI_Comm_rank(MPI_COMM_WORLD, &solver.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &solver.ranks);

@@ -26,7 +26,7 @@ enum {
     PHASER_SEGMENT_TRUNCATED = -15, /* the shared memory is shorter than its phaser */
     PHASER_SEGMENT_FOREIGN = -16,   /* the shared memory holds something else */
     PHASER_SEGMENT_VERSION = -17,   /* the shared memory has another layout version */
-    PHASER_THREAD_LEVEL = -18,      /* MPI was initialised with too low a thread level */
+    PHASER_THREAD_LEVEL = -18,      /* only MPI's main thread can do it, and has not */
     PHASER_MPI_ERROR = -19          /* an MPI call failed */
 };
 

@@ -1,3 +1,7 @@
+set(bridge ${PROJECT_SOURCE_DIR}/src/bridges/mpi)
+phaser_test(mpi_large_job large_job.c ${bridge}/rank_list.c ${bridge}/roll_call.c)
+target_include_directories(test_mpi_large_job PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
 if(NOT TARGET phaser_mpi)
   return()
 endif()
@@ -23,13 +27,24 @@ function(phaser_mpi_test name ranks target)
 endfunction()
 
 add_executable(test_mpi
-  main.c spy.c lifetime.c phases.c reductions.c arrays.c termination.c failures.c resources.c)
+  main.c spy.c lifetime.c phases.c reductions.c arrays.c termination.c failures.c resources.c
+  funneled.c diagnosis.c)
 phaser_strict(test_mpi)
-target_link_libraries(test_mpi PRIVATE phaser::mpi test_support m)
+target_link_libraries(test_mpi PRIVATE phaser::mpi test_support m ${CMAKE_DL_LIBS})
 
 # Four ranks reduce their summaries, and fewer gather them. Seven make a lopsided tree.
 phaser_mpi_test(mpi_2_ranks_serialized 2 test_mpi serialized)
 phaser_mpi_test(mpi_3_ranks_multiple 3 test_mpi multiple)
 phaser_mpi_test(mpi_4_ranks_serialized 4 test_mpi serialized)
-phaser_mpi_test(mpi_7_ranks_arrays 7 test_mpi arrays)
-phaser_mpi_test(mpi_thread_level_too_low 2 test_mpi funneled)
+phaser_mpi_test(mpi_7_ranks_arrays 7 test_mpi serialized arrays)
+phaser_mpi_test(mpi_2_ranks_funneled 2 test_mpi funneled)
+phaser_mpi_test(mpi_2_ranks_single 2 test_mpi single arrays)
+phaser_mpi_test(mpi_diagnosis_funneled 4 test_mpi funneled diagnosis)
+phaser_mpi_test(mpi_diagnosis_serialized 4 test_mpi serialized diagnosis)
+
+add_executable(test_mpi_sessions sessions.c)
+phaser_strict(test_mpi_sessions)
+target_link_libraries(test_mpi_sessions PRIVATE phaser::mpi Threads::Threads)
+phaser_mpi_test(mpi_sessions 2 test_mpi_sessions)
+set_property(TEST mpi_sessions APPEND PROPERTY ENVIRONMENT PHASER_WATCHDOG=60s)
+set_tests_properties(mpi_sessions PROPERTIES SKIP_REGULAR_EXPRESSION skipped)

@@ -1,17 +1,6 @@
 /* Making, finishing and destroying, and calls that are refused. */
 #include "ranks.h"
 
-#include <string.h>
-
-START_TEST(a_low_thread_level_is_refused_by_name)
-{
-    phaser_mpi_t *p = NULL;
-    EXPECT_EQ(phaser_mpi_create(&p, MPI_COMM_WORLD, NULL), PHASER_THREAD_LEVEL);
-    EXPECT(!p);
-    EXPECT(strstr(phaser_strerror(PHASER_THREAD_LEVEL), "MPI_THREAD_SERIALIZED"));
-    EXPECT_EQ(spy.communicators, 0);
-}
-
 START_TEST(an_unused_phaser_leaves_no_communicator_or_message)
 {
     expect_all_left(create(), 0);
@@ -138,12 +127,7 @@ START_TEST(two_phasers_on_two_threads_keep_a_serialized_mpi_serialized)
     EXPECT_EQ(spy.overlaps, 0);
 }
 
-void add_low_level_tests(TCase *tests)
-{
-    tcase_add_test(tests, a_low_thread_level_is_refused_by_name);
-}
-
-void add_lifetime_tests(TCase *tests, int level)
+void add_lifetime_tests(TCase *tests)
 {
     tcase_add_test(tests, an_unused_phaser_leaves_no_communicator_or_message);
     tcase_add_test(tests, a_mistake_on_one_rank_fails_creation_on_all);

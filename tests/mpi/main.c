@@ -1,4 +1,5 @@
-/* Runs the tests at the thread level that the argument names, or with "arrays" only those. */
+/* Runs the tests at the thread level that the first argument names. A second, "arrays" or
+ * "diagnosis", picks those. */
 #include "ranks.h"
 
 #include <stdio.h>
@@ -7,6 +8,8 @@
 
 int rank;
 int ranks;
+int level;
+pthread_t main_thread;
 _Atomic int *counters;
 
 void expect_equal(long long actual, long long expected, const char *text, const char *function,
@@ -37,13 +40,35 @@ struct team {
     phaser_mpi_t *phaser;
     void (*body)(phaser_mpi_t *p, phaser_mpi_party_t *party, int id);
     phaser_mpi_party_t *parties[THREADS];
+    _Atomic int started;
+    _Atomic int finished;
 };
 
 static void run_party(int index, void *context)
 {
-    const struct team *team = context;
+    struct team *team = context;
     team->body(team->phaser, team->parties[index], rank * THREADS + index);
     EXPECT_EQ(phaser_mpi_leave(team->parties[index]), 0);
+    team->finished++;
+}
+
+static void *run_other_party(void *context)
+{
+    struct team *team = context;
+    run_party(++team->started, team);
+    return NULL;
+}
+
+static void run_with_main_thread(struct team *team)
+{
+    pthread_t threads[THREADS];
+    for (int i = 1; i < THREADS; i++)
+        threads[i] = start_thread(run_other_party, team);
+    run_party(0, team);
+    for (; team->finished < THREADS; sched_yield())
+        phaser_mpi_progress(team->phaser);
+    for (int i = 1; i < THREADS; i++)
+        join_thread(threads[i]);
 }
 
 void run_parties(phaser_mpi_t *p, void (*body)(phaser_mpi_t *p, phaser_mpi_party_t *party, int id))
@@ -51,7 +76,10 @@ void run_parties(phaser_mpi_t *p, void (*body)(phaser_mpi_t *p, phaser_mpi_party
     struct team team = {.phaser = p, .body = body};
     for (int i = 0; i < THREADS; i++)
         team.parties[i] = join(p);
-    run_team(THREADS, run_party, &team);
+    if (level < MPI_THREAD_SERIALIZED)
+        run_with_main_thread(&team);
+    else
+        run_team(THREADS, run_party, &team);
 }
 
 void expect_end(phaser_mpi_t *p, phaser_termination_t expected, int expected_rank)
@@ -101,26 +129,32 @@ static void start_afresh(void)
     sum_over_ranks(0);
 }
 
-static void expect_no_overlaps(void)
+static void expect_level_kept(void)
 {
     EXPECT_EQ(spy.overlaps, 0);
+    if (level < MPI_THREAD_SERIALIZED)
+        EXPECT_EQ(spy.off_main_thread, 0);
 }
 
-static int run_tests(int level, bool only_arrays)
+static int run_tests(const char *only)
 {
     TCase *tests = tcase_create("all");
-    tcase_add_checked_fixture(tests, start_afresh, expect_no_overlaps);
-    if (level < MPI_THREAD_SERIALIZED) {
-        add_low_level_tests(tests);
-    } else if (only_arrays) {
+    tcase_add_checked_fixture(tests, start_afresh, expect_level_kept);
+    if (strcmp(only, "diagnosis") == 0) {
+        if (rank == ranks - 1)
+            setenv("PHASER_WATCHDOG", "800ms", true);
+        add_diagnosis_tests(tests);
+    } else if (strcmp(only, "arrays") == 0) {
         add_array_tests(tests);
     } else {
-        add_lifetime_tests(tests, level);
+        add_lifetime_tests(tests);
         add_phase_tests(tests);
         add_reduction_tests(tests);
         add_array_tests(tests);
         add_resource_tests(tests);
-        add_termination_tests(tests, level);
+        add_termination_tests(tests);
+        if (level == MPI_THREAD_FUNNELED)
+            add_funneled_tests(tests);
         add_failure_tests(tests);
     }
     Suite *suite = suite_create("mpi");
@@ -139,10 +173,11 @@ int main(int argc, char **argv)
     EXPECT_EQ(phaser_mpi_create(&early, MPI_COMM_WORLD, NULL), PHASER_INVALID);
 
     const char *name = argc > 1 ? argv[1] : "serialized";
-    int wanted = strcmp(name, "funneled") == 0   ? MPI_THREAD_FUNNELED
+    int wanted = strcmp(name, "single") == 0     ? MPI_THREAD_SINGLE
+                 : strcmp(name, "funneled") == 0 ? MPI_THREAD_FUNNELED
                  : strcmp(name, "multiple") == 0 ? MPI_THREAD_MULTIPLE
                                                  : MPI_THREAD_SERIALIZED;
-    int level;
+    main_thread = pthread_self();
     MPI_Init_thread(&argc, &argv, wanted, &level);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -153,7 +188,7 @@ int main(int argc, char **argv)
     int unit = 1;
     MPI_Win_allocate_shared(size, unit, MPI_INFO_NULL, MPI_COMM_WORLD, &counters, &window);
     MPI_Win_shared_query(window, 0, &size, &unit, &counters);
-    int status = run_tests(level, strcmp(name, "arrays") == 0);
+    int status = run_tests(argc > 2 ? argv[2] : "");
     MPI_Win_free(&window);
     MPI_Finalize();
     return status;

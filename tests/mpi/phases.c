@@ -170,14 +170,12 @@ START_TEST(a_wait_for_a_late_rank_gives_up_and_can_be_repeated)
 
 START_TEST(a_serialized_program_has_mpi_to_itself_until_its_last_signal)
 {
-    int level;
-    MPI_Query_thread(&level);
     phaser_mpi_t *p = create();
     phaser_mpi_party_t *waiting = join(p);
     phaser_mpi_party_t *working = join(p);
     EXPECT_EQ(phaser_mpi_signal(waiting), 0);
     EXPECT_EQ(phaser_mpi_wait_for(waiting, MILLISECOND, NULL), PHASER_TIMED_OUT);
-    EXPECT_EQ(spy.calls > 0, level == MPI_THREAD_MULTIPLE);
+    EXPECT_EQ(spy.calls > 0, level != MPI_THREAD_SERIALIZED);
     phaser_mpi_leave(working);
     EXPECT_EQ(phaser_mpi_wait(waiting), 1);
     phaser_mpi_leave(waiting);

@@ -13,6 +13,8 @@ enum { INLINE = 4, CHUNK = 256 * 1024 / 8 }; /* 8-byte elements in a summary, an
 
 extern int rank;
 extern int ranks;
+extern int level; /* of threading, that MPI provides */
+extern pthread_t main_thread;
 
 /* Check's assertions would leave the other ranks waiting. This one ends the job, from any thread.
  */
@@ -26,7 +28,8 @@ phaser_mpi_t *create(void); /* on all ranks */
 phaser_mpi_party_t *join(phaser_mpi_t *p);
 
 /* Joins THREADS parties, runs `body` on a thread for each, and has each leave afterwards. `id` is
- * unique among all ranks' parties. */
+ * unique among all ranks' parties. At MPI_THREAD_FUNNELED the first is the main thread's, which
+ * then serves the others. */
 void run_parties(phaser_mpi_t *p, void (*body)(phaser_mpi_t *p, phaser_mpi_party_t *party, int id));
 
 /* Finishes, checks how the phaser ended, and destroys it. */
@@ -44,28 +47,33 @@ extern _Atomic int *counters;
 
 /* The bridge's MPI calls, seen through the profiling interface. */
 struct spy {
-    _Atomic int collectives;       /* started */
-    _Atomic int calls;             /* those, and tests of requests */
-    _Atomic int overlaps;          /* calls made while another thread was in one */
+    _Atomic int collectives;     /* started */
+    _Atomic int calls;           /* those, and tests of requests */
+    _Atomic int overlaps;        /* calls made while another thread was in one */
+    _Atomic int off_main_thread; /* calls of any kind */
+    _Atomic int barriers;
     _Atomic int fail_starts;       /* an error for collective calls to return, unless 0 */
     _Atomic int fail_tests;        /* the same for tests of requests */
     _Atomic int fail_sends;        /* the same for synchronous sends */
+    _Atomic int fail_barriers;     /* the same for barriers */
     _Atomic bool swaps_byte_order; /* creation sees the other one on this rank */
     _Atomic bool yields;           /* inside each call, which invites an overlap */
     _Atomic int communicators;     /* duplicated, less those freed */
     _Atomic int sends;
     _Atomic int receives;          /* less those cancelled */
     void (*_Atomic on_test)(void); /* runs inside the next test of requests */
+    void (*_Atomic on_synchronous_send)(void);
 };
 extern struct spy spy;
 
-void add_lifetime_tests(TCase *tests, int level);
-void add_low_level_tests(TCase *tests);
+void add_lifetime_tests(TCase *tests);
+void add_funneled_tests(TCase *tests);
+void add_diagnosis_tests(TCase *tests);
 void add_phase_tests(TCase *tests);
 void add_reduction_tests(TCase *tests);
 void add_array_tests(TCase *tests);
 void add_resource_tests(TCase *tests);
-void add_termination_tests(TCase *tests, int level);
+void add_termination_tests(TCase *tests);
 void add_failure_tests(TCase *tests);
 
 #endif

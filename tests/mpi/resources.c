@@ -92,6 +92,7 @@ START_TEST(a_thread_with_the_smallest_stack_can_reduce)
 void add_resource_tests(TCase *tests)
 {
     tcase_add_test(tests, a_rank_without_room_fails_the_reduction_for_all);
-    tcase_add_test(tests, a_thread_with_the_smallest_stack_can_reduce);
+    if (level >= MPI_THREAD_SERIALIZED)
+        tcase_add_test(tests, a_thread_with_the_smallest_stack_can_reduce);
 }
 #endif

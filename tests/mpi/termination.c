@@ -120,12 +120,12 @@ START_TEST(a_remote_termination_leaves_mpi_to_a_serialized_program)
     expect_end(p, requested(0, CODE), ranks - 1);
 }
 
-void add_termination_tests(TCase *tests, int level)
+void add_termination_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, all_parties_agree_on_the_final_phase_of_a_race, 0, RACES);
     tcase_add_test(tests, a_phase_that_the_rank_has_signalled_still_completes);
     tcase_add_test(tests, the_lowest_rank_and_its_first_code_are_reported);
-    if (level == MPI_THREAD_MULTIPLE)
+    if (level != MPI_THREAD_SERIALIZED)
         tcase_add_test(tests, termination_reaches_waiters_whose_peers_never_arrive);
     else if (ranks > 2)
         tcase_add_test(tests, a_remote_termination_leaves_mpi_to_a_serialized_program);

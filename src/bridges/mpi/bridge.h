@@ -11,8 +11,10 @@
 #define MPI_BRIDGE_BRIDGE_H
 
 #include "exchange.h"
+#include "funnel.h"
 
 #include <phaser/mpi.h>
+#include <phaser/wrap.h>
 
 #include <stdatomic.h>
 
@@ -29,7 +31,10 @@ struct phaser_mpi {
     struct exchange *exchange;
     bool (*progress)(void *context); /* the user's */
     void *context;
-    bool may_call_mpi_any_time;
+    bool may_call_mpi_any_time; /* from the threads that the funnel admits */
+    bool records_sites;
+    bool is_observed; /* by the watchdog or statistics, which see only `release` */
+    struct funnel funnel;
     _Atomic int parties; /* a leave's decrement pairs with the load in phaser_mpi_finish() */
     /* 0, or a set bit above phaser_mpi_terminate_with()'s code. Setting it pairs with the driver's
      * loads, as adding to `closed` does. */
@@ -56,7 +61,16 @@ struct phaser_mpi {
     int bursts_to_skip;
 };
 
-/* The on_advance of `arrivals`, and the progress hook of `release`. */
+#define CALL_SITE __builtin_return_address(0)
+
+/* Comes before each call on `release` that arrives or waits for the user. Returns the site that
+ * reports will show, which is that of an outer wrapper if there is one. */
+static inline const void *pass_site(const phaser_mpi_t *p, const void *site)
+{
+    return __builtin_expect(p->records_sites, false) ? phaser_set_call_site(site) : site;
+}
+
+/* The on_advance of `arrivals`, and the progress hook of both phasers. */
 bool drive_on_arrivals(int phase, int parties, void *bridge);
 bool drive_while_waiting(void *bridge);
 
@@ -68,7 +82,10 @@ bool drive_briefly(phaser_mpi_t *p);
 
 /* Waits until `release` is in `phase`, which the caller holds up in `arrivals`. Returns `phase` or
  * PHASER_TERMINATED, and passes an error through. */
-int drive_until(phaser_mpi_t *p, int phase);
+int drive_until(phaser_mpi_t *p, int phase, const void **site);
+
+/* For a thread that the funnel does not admit, after a wait of funnel_time_left_ns(). */
+bool drive_lacks_main_thread(const phaser_mpi_t *p);
 
 /* Waits for the exchange's last messages, and closes it. */
 void drive_close(phaser_mpi_t *p);

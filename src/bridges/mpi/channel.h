@@ -5,7 +5,7 @@
 #include <mpi.h>
 
 /* A rank can be one phase ahead of another, so an array's tags alternate with the phase. */
-enum tag { TAG_TERMINATION, TAG_FAILURE, TAG_HEADER, TAG_CHUNK = TAG_HEADER + 2 };
+enum tag { TAG_TERMINATION, TAG_FAILURE, TAG_ROLL_CALL, TAG_HEADER, TAG_CHUNK = TAG_HEADER + 2 };
 
 struct channel {
     MPI_Comm comm;

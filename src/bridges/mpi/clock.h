@@ -4,11 +4,20 @@
 #include <stdint.h>
 #include <time.h>
 
-static inline int64_t now_ns(void)
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND (1000 * MICROSECOND)
+#define SECOND (1000 * MILLISECOND)
+
+static inline int64_t read_clock_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static inline int64_t now_ns(void)
+{
+    return read_clock_ns(CLOCK_MONOTONIC);
 }
 
 #endif

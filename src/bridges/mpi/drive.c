@@ -2,7 +2,8 @@
  * moment, and only the driver calls MPI.
  *
  * Under MPI_THREAD_SERIALIZED the program has MPI to itself while its parties work, whatever the
- * other ranks do, unless it asks for progress or termination. */
+ * other ranks do, unless it asks for progress or termination. Below that level only the main
+ * thread ever drives; see funnel.h. */
 #include "bridge.h"
 
 #include "clock.h"
@@ -215,13 +216,29 @@ static bool drive(phaser_mpi_t *p, bool may_listen, bool burst)
 
 void drive_start(phaser_mpi_t *p)
 {
-    if (owes_start(p))
+    if (funnel_admits(&p->funnel) && owes_start(p))
         drive(p, false, false);
 }
 
 bool drive_briefly(phaser_mpi_t *p)
 {
-    return (p->stage == EXCHANGING || owes_start(p)) && drive(p, false, true);
+    return funnel_admits(&p->funnel) && (p->stage == EXCHANGING || owes_start(p)) &&
+           drive(p, false, true);
+}
+
+/* The other ranks may need any of a main thread's phasers before they come to `p`. */
+static bool drive_others(const phaser_mpi_t *p)
+{
+    bool moved = false;
+    for (struct funnel *other = funnel_list(); other; other = other->next)
+        if (other->owner != p && funnel_admits(other))
+            moved |= drive(other->owner, false, false);
+    return moved;
+}
+
+bool drive_lacks_main_thread(const phaser_mpi_t *p)
+{
+    return funnel_time_left_ns(&p->funnel) <= 0 && is_ready(p);
 }
 
 static bool time_to_listen(phaser_mpi_t *p)
@@ -237,20 +254,26 @@ static bool time_to_listen(phaser_mpi_t *p)
 bool drive_while_waiting(void *bridge)
 {
     phaser_mpi_t *p = bridge;
-    if (drive_briefly(p))
-        return true;
-    if (p->may_call_mpi_any_time && time_to_listen(p) && drive(p, true, false))
-        return true;
-    return p->progress && p->progress(p->context);
+    if (funnel_admits(&p->funnel)) {
+        if (drive_briefly(p))
+            return true;
+        if (p->may_call_mpi_any_time && time_to_listen(p) && drive(p, true, false))
+            return true;
+    } else if (is_ready(p)) {
+        funnel_note_need(&p->funnel);
+    }
+    return drive_others(p) || (p->progress && p->progress(p->context));
 }
 
-int drive_until(phaser_mpi_t *p, int phase)
+int drive_until(phaser_mpi_t *p, int phase, const void **site)
 {
     if (phase < 0)
         return phase;
     int current = phaser_phase(p->release);
-    while (current >= 0 && current != phase)
+    while (current >= 0 && current != phase) {
+        *site = pass_site(p, *site);
         current = phaser_await(p->release, current);
+    }
     return current;
 }
 
@@ -261,6 +284,7 @@ void drive_close(phaser_mpi_t *p)
     lock_mpi(p);
     for (int yields = 0; !exchange_drain(p->exchange); yields += yields < MOST_YIELDS) {
         unlock_mpi(p);
+        drive_others(p);
         if (yields < MOST_YIELDS)
             sched_yield();
         else
@@ -275,7 +299,9 @@ int phaser_mpi_progress(phaser_mpi_t *p)
 {
     if (!p)
         return PHASER_INVALID;
-    drive(p, true, false);
+    if (funnel_admits(&p->funnel))
+        drive(p, true, false);
+    drive_others(p);
     return phaser_phase(p->release);
 }
 

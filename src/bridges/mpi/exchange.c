@@ -113,7 +113,7 @@ static int start_collective(struct exchange *self)
 enum outcome exchange_start(struct exchange *self, const struct summary *own)
 {
     int rank = self->channel.rank;
-    self->channel.parity = !self->channel.parity;
+    self->channel.parity = (int)(++self->started & 1);
     self->own->summary = *own;
     self->own->summary.cause.rank = rank;
     self->own->contributed[rank / 64] = (uint64_t)(own->contributors > 0) << rank % 64;
@@ -152,9 +152,18 @@ static enum outcome poll_arrays(struct exchange *self)
     return unless_error(self, error, done ? COMPLETE : moved ? MOVED : PENDING);
 }
 
+static enum outcome poll_watchdog(struct exchange *self)
+{
+    bool has_arrived = self->requests[COLLECTIVE] != MPI_REQUEST_NULL || self->is_reducing_arrays;
+    int error = has_arrived ? watchdog_poll(self->watchdog, self->started - 1) : MPI_SUCCESS;
+    return unless_error(self, error, PENDING);
+}
+
 enum outcome exchange_poll(struct exchange *self)
 {
-    enum outcome outcome = self->is_reducing_arrays ? poll_arrays(self) : PENDING;
+    enum outcome outcome = self->watchdog ? poll_watchdog(self) : PENDING;
+    if (outcome == PENDING && self->is_reducing_arrays)
+        outcome = poll_arrays(self);
     if (outcome != PENDING)
         return outcome;
     int which = MPI_UNDEFINED;
@@ -181,12 +190,14 @@ bool exchange_drain(struct exchange *self)
 {
     if (self->failure.is_sent || !self->termination.is_sent)
         return true;
-    bool done = false;
+    bool done = true;
     int has_failed = false;
-    int error = array_flush(&self->arrays, &done);
+    int error = self->watchdog ? watchdog_drain(self->watchdog, self->started, &done) : MPI_SUCCESS;
+    if (error == MPI_SUCCESS && done)
+        error = array_flush(&self->arrays, &done);
     if (error == MPI_SUCCESS && done)
         error = announcement_drain(&self->termination, &done);
-    else if (error == MPI_SUCCESS) /* a rank where MPI has failed never takes its chunks */
+    else if (error == MPI_SUCCESS) /* a rank where MPI has failed would keep those waiting */
         error = MPI_Test(&self->requests[FAILURE], &has_failed, MPI_STATUS_IGNORE);
     if (has_failed)
         fail(self, self->failure.received);
@@ -197,6 +208,8 @@ void exchange_close(struct exchange *self)
 {
     announcement_cancel(&self->termination);
     announcement_cancel(&self->failure);
+    if (self->watchdog)
+        watchdog_close(self->watchdog);
     /* A collective call can be neither cancelled nor freed. After a failure that call or a send may
      * never complete, so what they use must stay. */
     if (self->failure.is_sent)

@@ -10,6 +10,7 @@
 #define MPI_BRIDGE_EXCHANGE_H
 
 #include "array.h"
+#include "watchdog.h"
 
 /* What the collective call carries. Its size is fixed for a communicator. */
 struct message {
@@ -34,6 +35,9 @@ struct exchange {
 
     struct announcement termination; /* a rank is terminating: do not wait for your parties */
     struct announcement failure;     /* an MPI call failed; the code is its error class */
+
+    struct watchdog *watchdog; /* NULL unless some rank has asked for it; the exchange closes it */
+    int64_t started;           /* exchanges */
 };
 
 enum outcome { PENDING, MOVED, COMPLETE, FAILED };

@@ -16,14 +16,33 @@ struct phaser_mpi_party {
     int contributors; /* to the last phase waited for */
 };
 
+/* A join cannot be taken back once it holds up a later phase. So a thread that depends on the main
+ * thread first waits for the phases that have closed, while it can still give up. */
+static int await_closed_phases(phaser_mpi_t *p, const void **site)
+{
+    uint32_t closed = p->closed;
+    for (uint32_t phase = p->completed; (int32_t)(closed - phase) > 0; phase = p->completed) {
+        *site = pass_site(p, *site);
+        int result = phaser_await_for(p->release, (int)(phase & INT32_MAX),
+                                      funnel_time_left_ns(&p->funnel), NULL);
+        if (result == PHASER_TERMINATED)
+            return result;
+        if (result == PHASER_TIMED_OUT && drive_lacks_main_thread(p))
+            return PHASER_THREAD_LEVEL;
+    }
+    return 0;
+}
+
 /* Holds up a phase in `arrivals`, and joins `release` once that has caught up. */
-static int enter(phaser_mpi_party_t *party)
+static int enter(phaser_mpi_party_t *party, const void *site)
 {
     phaser_mpi_t *p = party->bridge;
-    int phase = phaser_join(p->arrivals, PHASER_SIGNAL_WAIT, &party->arrival);
+    int phase = funnel_admits(&p->funnel) ? 0 : await_closed_phases(p, &site);
+    if (phase >= 0)
+        phase = phaser_join(p->arrivals, PHASER_SIGNAL_WAIT, &party->arrival);
     if (phase < 0)
         return phase;
-    phase = drive_until(p, phase);
+    phase = drive_until(p, phase, &site);
     if (phase >= 0)
         phase = phaser_join(p->release, PHASER_SIGNAL_WAIT, &party->release);
     if (phase < 0) {
@@ -41,7 +60,7 @@ int phaser_mpi_join(phaser_mpi_t *p, phaser_mpi_party_t **out)
     if (!party)
         return PHASER_NO_MEMORY;
     *party = (phaser_mpi_party_t){.bridge = p};
-    int phase = enter(party);
+    int phase = enter(party, CALL_SITE);
     if (phase < 0) {
         free(party);
         return phase;
@@ -56,6 +75,7 @@ int phaser_mpi_leave(phaser_mpi_party_t *party)
     if (!party)
         return PHASER_INVALID;
     phaser_mpi_t *p = party->bridge;
+    pass_site(p, CALL_SITE);
     phaser_leave(party->release);
     phaser_leave(party->arrival);
     free(party);
@@ -76,14 +96,27 @@ static int note_signal(phaser_mpi_party_t *party, int phase)
     return phase;
 }
 
-int phaser_mpi_signal(phaser_mpi_party_t *party)
+/* Updates `site` for the wait that may follow. */
+static int signal_release(phaser_mpi_party_t *party, const void **site)
+{
+    *site = pass_site(party->bridge, *site);
+    return phaser_signal(party->release);
+}
+
+static int signal_plainly(phaser_mpi_party_t *party, const void **site)
 {
     if (!party)
         return PHASER_INVALID;
-    int phase = phaser_signal(party->release);
+    int phase = signal_release(party, site);
     if (phase < 0 || party->signalled)
         return phase;
     return note_signal(party, phaser_signal(party->arrival));
+}
+
+int phaser_mpi_signal(phaser_mpi_party_t *party)
+{
+    const void *site = CALL_SITE;
+    return signal_plainly(party, &site);
 }
 
 /* What a call returns that comes before or after its turn in the phase. */
@@ -98,24 +131,26 @@ int phaser_mpi_abstain(phaser_mpi_party_t *party)
         return PHASER_INVALID;
     if (party->signalled)
         return out_of_turn(party);
-    int phase = phaser_signal(party->release);
+    const void *site = CALL_SITE;
+    int phase = signal_release(party, &site);
     return phase < 0 ? phase : note_signal(party, phaser_abstain(party->arrival));
 }
 
-/* `will_wait` promises an untimed wait next, which spares a large array the early send. */
+/* `will_wait` promises an untimed wait next. From a thread that may call MPI, that spares a large
+ * array the early send. */
 static int contribute(phaser_mpi_party_t *party, const void *in, void *out, int count,
-                      phaser_type_t type, phaser_op_t op, bool will_wait)
+                      phaser_type_t type, phaser_op_t op, bool will_wait, const void **site)
 {
     int size = phaser_combine(NULL, NULL, 0, type, op);
     if (!party || count < 0 || (!in && count > 0) || size < 0)
         return PHASER_INVALID;
     if (party->signalled)
         return out_of_turn(party);
-    int phase = phaser_signal(party->release);
+    int phase = signal_release(party, site);
     if (phase < 0)
         return phase;
     /* Relaxed: the arrival publishes it to take_blocking_party(). */
-    if (will_wait && count > INLINE_BYTES / size)
+    if (will_wait && count > INLINE_BYTES / size && funnel_admits(&party->bridge->funnel))
         atomic_store_explicit(&party->bridge->has_blocking_party, true, memory_order_relaxed);
     party->out = out;
     return note_signal(party, phaser_contribute(party->arrival, in, NULL, count, type, op));
@@ -124,7 +159,8 @@ static int contribute(phaser_mpi_party_t *party, const void *in, void *out, int 
 int phaser_mpi_contribute(phaser_mpi_party_t *party, const void *in, void *out, int count,
                           phaser_type_t type, phaser_op_t op)
 {
-    return contribute(party, in, out, count, type, op, false);
+    const void *site = CALL_SITE;
+    return contribute(party, in, out, count, type, op, false, &site);
 }
 
 /* Moves the party on, if `result` from `release` says that its phase has completed. */
@@ -155,33 +191,62 @@ static int check_wait(const phaser_mpi_party_t *party)
     return party->signalled ? 0 : out_of_turn(party);
 }
 
+static int wait_for_main_thread(phaser_mpi_party_t *party, const void *site)
+{
+    const phaser_mpi_t *p = party->bridge;
+    int result;
+    do {
+        site = pass_site(p, site);
+        result = phaser_wait_for(party->release, funnel_time_left_ns(&p->funnel), NULL);
+    } while (result == PHASER_TIMED_OUT && !drive_lacks_main_thread(p));
+    return result == PHASER_TIMED_OUT ? PHASER_THREAD_LEVEL : result;
+}
+
+/* For a party that has signalled, at a `site` that pass_site() has returned. */
+static int wait_without_limit(phaser_mpi_party_t *party, const void *site)
+{
+    phaser_mpi_t *p = party->bridge;
+    if (!funnel_admits(&p->funnel))
+        return end_wait(party, wait_for_main_thread(party, site));
+    /* The rank's last arrival wakes a main thread that waits here. On `release` it would start the
+     * exchange only after its nap, but reports would see the whole wait. */
+    if (funnel_is_open(&p->funnel) && !p->is_observed)
+        phaser_await(p->arrivals, phaser_party_phase(party->arrival));
+    drive_briefly(p); /* which often spares it the wait loop */
+    pass_site(p, site);
+    return end_wait(party, phaser_wait(party->release));
+}
+
 int phaser_mpi_wait(phaser_mpi_party_t *party)
 {
     int error = check_wait(party);
-    if (error)
-        return error;
-    drive_briefly(party->bridge); /* which often spares it the wait loop */
-    return end_wait(party, phaser_wait(party->release));
+    return error ? error : wait_without_limit(party, pass_site(party->bridge, CALL_SITE));
 }
 
 int phaser_mpi_wait_for(phaser_mpi_party_t *party, int64_t timeout_ns, phaser_cancel_t *cancel)
 {
     int error = check_wait(party);
-    return error ? error : end_wait(party, phaser_wait_for(party->release, timeout_ns, cancel));
+    if (error)
+        return error;
+    pass_site(party->bridge, CALL_SITE);
+    return end_wait(party, phaser_wait_for(party->release, timeout_ns, cancel));
 }
 
 int phaser_mpi_wait_until(phaser_mpi_party_t *party, const struct timespec *monotonic_deadline,
                           phaser_cancel_t *cancel)
 {
     int error = check_wait(party);
-    return error ? error
-                 : end_wait(party, phaser_wait_until(party->release, monotonic_deadline, cancel));
+    if (error)
+        return error;
+    pass_site(party->bridge, CALL_SITE);
+    return end_wait(party, phaser_wait_until(party->release, monotonic_deadline, cancel));
 }
 
 int phaser_mpi_next(phaser_mpi_party_t *party)
 {
-    int phase = phaser_mpi_signal(party);
-    return phase < 0 ? phase : phaser_mpi_wait(party);
+    const void *site = CALL_SITE;
+    int phase = signal_plainly(party, &site);
+    return phase < 0 ? phase : wait_without_limit(party, site);
 }
 
 int phaser_mpi_allreduce(phaser_mpi_party_t *party, const void *in, void *out, int count,
@@ -189,6 +254,7 @@ int phaser_mpi_allreduce(phaser_mpi_party_t *party, const void *in, void *out, i
 {
     if (!out && count > 0)
         return PHASER_INVALID;
-    int phase = contribute(party, in, out, count, type, op, true);
-    return phase < 0 ? phase : phaser_mpi_wait(party);
+    const void *site = CALL_SITE;
+    int phase = contribute(party, in, out, count, type, op, true, &site);
+    return phase < 0 ? phase : wait_without_limit(party, site);
 }

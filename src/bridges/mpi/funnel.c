@@ -1,0 +1,47 @@
+#include "funnel.h"
+
+#include "clock.h"
+
+/* Longer than the work that a program overlaps with a phase, and short enough to sit through. */
+#define LONGEST_ABSENCE_NS (5000 * MILLISECOND)
+/* A waiter looks about once a millisecond. After a longer gap, the whole process may have been
+ * suspended, which says nothing about its main thread. */
+#define LONGEST_GAP_NS (100 * MILLISECOND)
+
+static _Thread_local struct funnel *first;
+
+void funnel_open(struct funnel *self, phaser_mpi_t *owner)
+{
+    self->owner = owner;
+    self->main_thread = pthread_self();
+    self->next = first;
+    first = self;
+}
+
+void funnel_close(struct funnel *self)
+{
+    struct funnel **link = &first;
+    while (*link && *link != self)
+        link = &(*link)->next;
+    if (*link)
+        *link = self->next;
+}
+
+struct funnel *funnel_list(void)
+{
+    return first;
+}
+
+void funnel_note_need(struct funnel *self)
+{
+    int64_t last = self->counted_until_ns;
+    int64_t gap = now_ns() - last;
+    if (gap >= MILLISECOND &&
+        atomic_compare_exchange_strong(&self->counted_until_ns, &last, last + gap))
+        self->away_ns += gap < LONGEST_GAP_NS ? gap : LONGEST_GAP_NS;
+}
+
+int64_t funnel_time_left_ns(const struct funnel *self)
+{
+    return LONGEST_ABSENCE_NS - self->away_ns;
+}
