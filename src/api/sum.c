@@ -52,12 +52,7 @@ float phaser_sum_float_value(const phaser_sum_t *sum)
 
 int phaser_allreduce_sum(phaser_party_t *party, const phaser_sum_t *mine, double *out)
 {
-    if (!party || !sum_is_valid((const struct sum *)mine) || !out)
+    if (!party || !sum_is_valid((const struct sum *)mine))
         return PHASER_INVALID;
-    struct sum total;
-    total.first = total.count = SUM_DIGITS; /* not valid, unless a result arrives */
-    int result = phaser_allreduce(party, mine, &total, 1, PHASER_EXACT_SUM, PHASER_SUM);
-    if (sum_is_valid(&total))
-        *out = sum_to_double(&total);
-    return result;
+    return phaser_allreduce(party, mine, out, 1, PHASER_EXACT_SUM, (phaser_op_t)OP_ROUNDED_SUM);
 }

@@ -2,6 +2,7 @@
 
 #include "party/borrow.h"
 #include "party/chunks.h"
+#include "sum/round.h"
 
 static void remember(struct party_state *state, size_t place, const struct contribution *found)
 {
@@ -15,6 +16,7 @@ struct survey {
     struct descriptor total;
     struct turnout turnout;
     uint32_t inputs;
+    uint32_t rounded_inputs;
     bool borrows;
 };
 
@@ -36,6 +38,10 @@ ALWAYS_INLINE void add_to_survey(struct survey *survey, struct party_table *tabl
     else if (descriptor_op(own) == OP_USER &&
              member->reducer.combine != table->branch.reducer.combine)
         own = descriptor_of_error(PHASER_MISMATCH);
+    if (descriptor_is_rounded(own)) {
+        own = descriptor_of_exact_sum(PHASER_SUM);
+        survey->rounded_inputs++;
+    }
     survey->inputs++;
     survey->total = descriptor_merge(survey->total, own);
 }
@@ -105,7 +111,8 @@ static void combine_slots(struct waiter *waiter, phaser_t *p, uint32_t phase)
      * nobody is setting it, and the advance publishes the change. */
     if (is_idle)
         sys_and(&p->block->flags, ~(uint32_t)FLAG_COMBINE, RELAXED);
-    terms_arrange(p, survey.total);
+    bool is_rounded = survey.rounded_inputs == survey.inputs && descriptor_count(survey.total) > 0;
+    terms_arrange(p, is_rounded ? descriptor_of_exact_sum(OP_ROUNDED_SUM) : survey.total);
 }
 
 void combine_members(struct waiter *waiter, phaser_t *p, uint32_t phase)
@@ -139,7 +146,10 @@ int combine_collect(phaser_party_t *party)
         const void *result = combine_result(root);
         if (unlikely(!result))
             return PHASER_NO_MEMORY;
-        copy_elements(party->out, result, descriptor_bytes(total));
+        if (descriptor_is_rounded(party->slot->contribution.descriptor))
+            *(double *)party->out = sum_to_double(result);
+        else
+            copy_elements(party->out, result, descriptor_bytes(total));
     }
     party->contributors = branch->turnout.contributors;
     return 0;

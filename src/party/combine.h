@@ -63,10 +63,11 @@ ALWAYS_INLINE void combine_contribute(phaser_party_t *party, struct descriptor d
         slot_describe(party->slot, copy_to_slot(party, descriptor, in), NULL);
     party->contributed = true;
     party->out = out;
-    uint8_t tag = borrows ? 0 : term_tag(party->slot->contribution.descriptor);
+    struct descriptor held = party->slot->contribution.descriptor;
+    uint8_t tag = descriptor_is_small(held) ? term_tag(held) : 0;
     if (tag && slot_has_term(p, party->slot))
         slot_put_term(p, party->slot, tag);
-    else
+    else if (!descriptor_is_rounded(held) || !slot_put_estimate(p, party->slot, in))
         block_set_flags(p->block, FLAG_COMBINE);
 }
 
@@ -108,8 +109,9 @@ ALWAYS_INLINE void combine_collect_term(phaser_party_t *party)
     if (likely(!fanout) || !release_word_read(fanout_word(fanout, sys_cpu_current()),
                                               phase_after(party->phase), &result))
         result = root->block->terms.result;
-    if (party->out)
-        copy_elements(party->out, &result, descriptor_bytes(party->slot->contribution.descriptor));
+    size_t bytes = descriptor_bytes(party->slot->contribution.descriptor);
+    if (party->out) /* of a rounded sum, it wants only the double */
+        copy_elements(party->out, &result, bytes < sizeof result ? bytes : sizeof result);
     party->contributors = table_of(root)->branch.turnout.contributors;
 }
 

@@ -101,8 +101,12 @@ void sum_merge(struct sum *sum, const struct sum *other)
 
 void sum_merge_arrays(void *result, const void *first, const void *second, size_t count)
 {
-    if (result != first)
-        memcpy(result, first, count * sizeof(struct sum));
-    for (size_t i = 0; i < count; i++)
-        sum_merge((struct sum *)result + i, (const struct sum *)second + i);
+    struct sum *sums = result;
+    if (result != first) /* a copy would fetch the lines that are not in use */
+        memset(sums, 0, count * sizeof *sums);
+    for (size_t i = 0; i < count; i++) {
+        if (result != first)
+            sum_merge(&sums[i], (const struct sum *)first + i);
+        sum_merge(&sums[i], (const struct sum *)second + i);
+    }
 }

@@ -9,6 +9,9 @@ struct format {
     int least_position; /* in a sum, of its smallest subnormal */
 };
 
+static const struct format double_format = {64, 53, 0};
+static const struct format float_format = {32, 24, 1074 - 149};
+
 /* The magnitude of a sum, as far as rounding needs it. */
 struct leading_bits {
     uint64_t bits; /* from the highest that is set; bit 0 is also set if any below it is */
@@ -28,6 +31,28 @@ ALWAYS_INLINE void normalise(const struct sum *sum, bool negates, int64_t *digit
     digits[sum->count] = carry;
 }
 
+/* Writes the magnitude of a sum. Returns the index of its highest digit that is not zero, or -1. */
+ALWAYS_INLINE int magnitude_of(const struct sum *sum, int64_t *digits, bool *is_negative)
+{
+    int top = sum->count;
+    *is_negative = top > 0 && sum->digits[top - 1] < 0; /* a guess */
+    normalise(sum, *is_negative, digits);
+    if (digits[top] < 0) {
+        *is_negative = !*is_negative;
+        normalise(sum, *is_negative, digits);
+    }
+    while (top >= 0 && digits[top] == 0)
+        top--;
+    return top;
+}
+
+static bool has_any(const int64_t *digits, int count)
+{
+    while (count > 0 && digits[count - 1] == 0)
+        count--;
+    return count > 0;
+}
+
 /* For digits that are not negative, and a `top` that is not zero. */
 ALWAYS_INLINE struct leading_bits leading_bits_of(const int64_t *digits, int top, int first)
 {
@@ -38,13 +63,17 @@ ALWAYS_INLINE struct leading_bits leading_bits_of(const int64_t *digits, int top
         uint64_t digit = (uint64_t)digits[--top] << (64 - DIGIT_BITS);
         leading.bits |= digit >> (64 - room) | (digit << room != 0);
     }
-    while (top > 0 && !(leading.bits & 1))
-        leading.bits |= digits[--top] != 0;
+    leading.bits |= has_any(digits, top);
     return leading;
 }
 
-/* The encoding, which exceeds that of infinity if the number is too large. A significand's leading
- * bit adds one to the exponent, so subnormals and a carry out of the rounding need no care. */
+ALWAYS_INLINE uint64_t infinity_of(struct format format)
+{
+    return (UINT64_C(1) << (format.width - 1)) - (UINT64_C(1) << (format.precision - 1));
+}
+
+/* A significand's leading bit adds one to the exponent, so subnormals and a carry out of the
+ * rounding need no care. */
 ALWAYS_INLINE uint64_t encode(struct leading_bits leading, struct format format)
 {
     int unit = leading.position + 64 - format.precision;
@@ -56,43 +85,135 @@ ALWAYS_INLINE uint64_t encode(struct leading_bits leading, struct format format)
     uint64_t significand = leading.bits >> 1 >> (dropped - 1);
     uint64_t rest = leading.bits << (64 - dropped);
     significand += (rest | (significand & 1)) > UINT64_C(1) << 63;
-    return ((uint64_t)(unit - format.least_position) << (format.precision - 1)) + significand;
+    uint64_t bits =
+        ((uint64_t)(unit - format.least_position) << (format.precision - 1)) + significand;
+    return bits < infinity_of(format) ? bits : infinity_of(format);
 }
 
 ALWAYS_INLINE uint64_t round_to(const struct sum *sum, struct format format)
 {
     uint64_t minus = UINT64_C(1) << (format.width - 1);
-    uint64_t infinity = minus - (UINT64_C(1) << (format.precision - 1));
+    uint64_t infinity = infinity_of(format);
     if (unlikely(!sum_is_valid(sum) || (sum->kinds & HAS_NAN) == HAS_NAN))
         return infinity | UINT64_C(1) << (format.precision - 2);
     if (unlikely(sum->kinds & HAS_NAN))
         return sum->kinds & HAS_MINUS_INFINITY ? minus | infinity : infinity;
 
     int64_t digits[SUM_DIGITS + 1];
-    int top = sum->count;
-    bool is_negative = top > 0 && sum->digits[top - 1] < 0; /* a guess */
-    normalise(sum, is_negative, digits);
-    if (digits[top] < 0) {
-        is_negative = !is_negative;
-        normalise(sum, is_negative, digits);
-    }
-    while (top >= 0 && digits[top] == 0)
-        top--;
+    bool is_negative;
+    int top = magnitude_of(sum, digits, &is_negative);
     if (top < 0)
         return sum->kinds == HAS_MINUS_ZERO ? minus : 0;
-    uint64_t magnitude = encode(leading_bits_of(digits, top, sum->first), format);
-    return (is_negative ? minus : 0) | (magnitude < infinity ? magnitude : infinity);
+    return (is_negative ? minus : 0) | encode(leading_bits_of(digits, top, sum->first), format);
 }
 
 double sum_to_double(const struct sum *sum)
 {
-    return double_of(round_to(sum, (struct format){64, 53, 0}));
+    return double_of(round_to(sum, double_format));
 }
 
 float sum_to_float(const struct sum *sum)
 {
-    uint32_t bits = (uint32_t)round_to(sum, (struct format){32, 24, 1074 - 149});
+    uint32_t bits = (uint32_t)round_to(sum, float_format);
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
+
+#ifdef __SIZEOF_INT128__
+
+__extension__ typedef unsigned __int128 wide_t;
+
+/* An estimate is position + 128:12, sign:1, magnitude:115. Bit 0 of the magnitude is set if any was
+ * dropped, so an even one is exact, and an odd one is out by less than 1. */
+enum { ESTIMATE_BITS = 115, POSITION_BIAS = 128, SIGN_AT = ESTIMATE_BITS - 64 };
+
+bool sum_estimate(const struct sum *sum, struct estimate *out)
+{
+    if (!sum_is_valid(sum) || sum->kinds & HAS_NAN || sum->kinds == HAS_MINUS_ZERO)
+        return false;
+    int64_t digits[SUM_DIGITS + 1];
+    bool is_negative;
+    int top = magnitude_of(sum, digits, &is_negative);
+    *out = (struct estimate){0};
+    if (top < 0)
+        return true;
+    wide_t magnitude = (uint64_t)digits[top];
+    int room = ESTIMATE_BITS - 64 + __builtin_clzll((uint64_t)magnitude);
+    int position = (sum->first + top) * DIGIT_BITS - room;
+    for (; top > 0 && room >= DIGIT_BITS; room -= DIGIT_BITS)
+        magnitude = magnitude << DIGIT_BITS | (uint64_t)digits[--top];
+    magnitude <<= room;
+    if (top > 0) {
+        uint64_t digit = (uint64_t)digits[--top];
+        uint64_t sticky = (digit << room & DIGIT_MASK) != 0 || has_any(digits, top);
+        magnitude |= digit >> (DIGIT_BITS - room) | sticky;
+    }
+    uint64_t head = (uint64_t)(position + POSITION_BIAS) << 1 | is_negative;
+    *out = (struct estimate){head << SIGN_AT | (uint64_t)(magnitude >> 64), (uint64_t)magnitude};
+    return true;
+}
+
+static int estimate_position(struct estimate estimate)
+{
+    return (int)(estimate.high >> (SIGN_AT + 1)) - POSITION_BIAS;
+}
+
+/* In two's complement, in units of a position that is no lower than its own. Odd if inexact. */
+ALWAYS_INLINE wide_t estimate_at(struct estimate estimate, int position)
+{
+    wide_t magnitude =
+        (wide_t)(estimate.high & ((UINT64_C(1) << SIGN_AT) - 1)) << 64 | estimate.low;
+    int shift = position - estimate_position(estimate);
+    shift = shift < ESTIMATE_BITS ? shift : ESTIMATE_BITS;
+    magnitude = magnitude >> shift | (magnitude >> shift << shift != magnitude);
+    return estimate.high >> SIGN_AT & 1 ? -magnitude : magnitude;
+}
+
+/* For a magnitude that is not zero. */
+ALWAYS_INLINE uint64_t encode_wide(wide_t magnitude, int position)
+{
+    uint64_t high = (uint64_t)(magnitude >> 64);
+    int room = high ? __builtin_clzll(high) : 64 + __builtin_clzll((uint64_t)magnitude);
+    magnitude <<= room;
+    return encode((struct leading_bits){(uint64_t)(magnitude >> 64) | ((uint64_t)magnitude != 0),
+                                        position + 64 - room},
+                  double_format);
+}
+
+/* Rounding keeps order, so if both ends of the total's interval give one double, it does too. */
+bool estimates_round(struct estimate a, struct estimate b, uint64_t *out)
+{
+    int position = estimate_position(a.high > b.high ? a : b);
+    wide_t first = estimate_at(a, position);
+    wide_t second = estimate_at(b, position);
+    wide_t error = (first & 1) + (second & 1);
+    bool is_negative = (first + second) >> 127;
+    wide_t magnitude = is_negative ? -(first + second) : first + second;
+    if (magnitude <= error) {
+        if (error == 0)
+            *out = 0;
+        return error == 0;
+    }
+    uint64_t bits = encode_wide(magnitude - error, position);
+    if (bits != encode_wide(magnitude + error, position))
+        return false;
+    *out = is_negative ? SIGN_BIT | bits : bits;
+    return true;
+}
+
+#else
+
+bool sum_estimate(const struct sum *sum, struct estimate *out)
+{
+    (void)sum, (void)out;
+    return false;
+}
+
+bool estimates_round(struct estimate a, struct estimate b, uint64_t *out)
+{
+    (void)a, (void)b, (void)out;
+    return false;
+}
+
+#endif
