@@ -12,6 +12,7 @@
 #include <phaser/party.hpp>
 #include <phaser/phaser.hpp>
 #include <phaser/result.hpp>
+#include <phaser/sum.hpp>
 #include <phaser/team.hpp>
 #include <phaser/tree.hpp>
 

@@ -1,11 +1,12 @@
 /* Solves Poisson's equation on a square grid by conjugate gradients: conjugate_gradient [SIDE
  * [THREADS]]
  *
- * Each thread owns a slice of the vectors. The dot products are allreduces, so every thread gets
- * the same bits, takes the same number of iterations, and does so again in the next run. */
+ * Each thread owns a slice of the vectors. The dot products are exact sums, so the number of
+ * iterations and every bit of the solution are the same on any number of threads. */
 #include <phaser.h>
 #include <support.h>
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,11 +31,11 @@ static double laplacian(const struct problem *problem, const double *vector, int
 
 static double dot(phaser_party_t *party, const double *a, const double *b, int first, int end)
 {
-    double sum = 0;
-    for (int i = first; i < end; i++)
-        sum += a[i] * b[i];
-    check(phaser_allreduce(party, &sum, &sum, 1, PHASER_DOUBLE, PHASER_SUM));
-    return sum;
+    phaser_sum_t mine = {0};
+    double total;
+    check(phaser_sum_add_products(&mine, a + first, b + first, (size_t)(end - first)));
+    check(phaser_allreduce_sum(party, &mine, &total));
+    return total;
 }
 
 static void solve_slice(int index, void *context)
@@ -63,6 +64,15 @@ static void solve_slice(int index, void *context)
     }
     if (index == 0)
         p->iterations = iteration;
+}
+
+/* FNV-1a, to compare runs by. */
+static uint64_t hash(const void *data, size_t size)
+{
+    uint64_t value = UINT64_C(0xcbf29ce484222325);
+    for (size_t i = 0; i < size; i++)
+        value = (value ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001b3);
+    return value;
 }
 
 int main(int argc, char **argv)
@@ -94,8 +104,8 @@ int main(int argc, char **argv)
     double error = 0;
     for (int i = 0; i < p.cells; i++)
         error += fabs(p.solution[i] - exact[i]) / p.cells;
-    printf("%d unknowns, %d threads: %d iterations, mean error %.17g\n", p.cells, p.threads,
-           p.iterations, error);
+    printf("%d unknowns, %d threads: %d iterations, mean error %.17g, solution %016" PRIx64 "\n",
+           p.cells, p.threads, p.iterations, error, hash(p.solution, cells * sizeof *p.solution));
     free(p.parties);
     free(vectors);
     return error < 1e-6 ? EXIT_SUCCESS : EXIT_FAILURE;

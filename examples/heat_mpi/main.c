@@ -2,17 +2,20 @@
  *
  *     mpiexec -n 2 heat_mpi [size] [threads on each rank]
  *
- * Each thread owns a band of rows. One allreduce a step is both the barrier and the test for
- * convergence. For brevity each rank allocates the whole plate, though it computes only its rows.
- */
+ * Each thread owns a band of rows. One allreduce a step is both the barrier and the sum of the
+ * plate's heat, and the run ends when that has stopped growing. The sum is exact, so the number of
+ * steps and every bit of the result are the same on any ranks and threads.
+ *
+ * For brevity each rank allocates the whole plate, though it computes only its rows. */
 #include <field.h>
+#include <phaser.h>
 #include <phaser/mpi.h>
 #include <support.h>
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#define TOLERANCE 1e-5
+#define TOLERANCE 1e-5 /* of the heat that a step adds, relative to the total */
 
 enum { LARGEST_SIZE = 16384 };
 
@@ -21,6 +24,7 @@ struct solver {
     int rank, ranks, threads;
     phaser_mpi_party_t **parties;
     int steps;
+    double heat;
 };
 
 /* The first row of a rank, or with `rank` one past the last, the end of the plate. */
@@ -45,9 +49,21 @@ static void swap_halos(const struct solver *solver, int step)
                  MPI_STATUS_IGNORE);
 }
 
-static double larger(double a, double b)
+/* Does a step for the rows from `first` to before `end`, and adds their new heat to `heat`. */
+static void step_rows(const struct field *field, int step, int first, int end, phaser_sum_t *heat)
 {
-    return a > b ? a : b;
+    for (int row = first; row < end; row++) {
+        field_step(field, step, row, row + 1);
+        check(phaser_sum_add(heat, field_row(field, step + 1, row) + 1, (size_t)field->size));
+    }
+}
+
+/* Updates `heat`, and returns whether it has grown enough to go on. */
+static bool has_grown(double *heat, const phaser_sum_t *now)
+{
+    double before = *heat;
+    *heat = phaser_sum_value(now);
+    return *heat - before > TOLERANCE * *heat;
 }
 
 /* Thread 0 talks to the neighbours and does the rank's two outer rows, which need their halos,
@@ -65,18 +81,23 @@ static void solve_band(int thread, void *context)
 
     phaser_mpi_party_t *party = solver->parties[thread];
     int step = 0;
-    double change;
+    double heat = 0;
+    phaser_sum_t sum;
     do {
-        change = field_step(field, step, first, end);
+        sum = (phaser_sum_t){0};
+        step_rows(field, step, first, end, &sum);
         if (thread == 0) {
             swap_halos(solver, step);
-            change = larger(change, field_step(field, step, top, top + 1));
-            change = larger(change, field_step(field, step, bottom, bottom + 1));
+            step_rows(field, step, top, top + 1, &sum);
+            if (bottom > top)
+                step_rows(field, step, bottom, bottom + 1, &sum);
         }
-        step = check(phaser_mpi_allreduce(party, &change, &change, 1, PHASER_DOUBLE, PHASER_MAX));
-    } while (change >= TOLERANCE);
-    if (thread == 0)
+        step = check(phaser_mpi_allreduce(party, &sum, &sum, 1, PHASER_EXACT_SUM, PHASER_SUM));
+    } while (has_grown(&heat, &sum));
+    if (thread == 0) {
         solver->steps = step;
+        solver->heat = heat;
+    }
     check(phaser_mpi_leave(party));
 }
 
@@ -108,13 +129,20 @@ static void gather_rows(const struct solver *solver)
 static bool equals_serial_run(const struct solver *solver)
 {
     struct field serial = field_create(solver->field.size);
-    int steps = 1;
-    while (field_step(&serial, steps - 1, 1, serial.size + 1) >= TOLERANCE)
-        steps++;
-    bool same = steps == solver->steps && field_equal(&serial, &solver->field, steps);
+    int steps = 0;
+    double heat = 0;
+    phaser_sum_t sum;
+    do {
+        sum = (phaser_sum_t){0};
+        step_rows(&serial, steps++, 1, serial.size + 1, &sum);
+    } while (has_grown(&heat, &sum));
+    bool same = steps == solver->steps && heat == solver->heat &&
+                field_equal(&serial, &solver->field, steps);
     field_destroy(&serial);
-    printf("%d ranks of %d threads converged after %d steps: %s the serial result\n", solver->ranks,
-           solver->threads, solver->steps, same ? "equal to" : "DIFFERS from");
+    printf(
+        "%d ranks of %d threads converged after %d steps, with heat %.17g: %s the serial result\n",
+        solver->ranks, solver->threads, solver->steps, solver->heat,
+        same ? "equal to" : "DIFFERS from");
     return same;
 }
 

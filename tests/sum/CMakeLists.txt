@@ -1,5 +1,21 @@
 phaser_test(sum_values values.c)
-target_link_libraries(test_sum_values PRIVATE m)
+phaser_test(sum_settings settings.c)
+phaser_test(sum_teams teams.c)
+phaser_test(sum_cpp cpp.cpp)
+phaser_tiered_tests(sum_teams)
+foreach(name values settings teams)
+  target_link_libraries(test_sum_${name} PRIVATE m)
+endforeach()
+target_link_libraries(test_sum_teams PRIVATE test_fixture)
+# Valgrind has no rounding modes or traps.
+set_property(TEST sum_settings APPEND PROPERTY LABELS native)
+
+if(COMMAND phaser_mpi_test)
+  add_executable(test_sum_ranks ranks.c)
+  phaser_strict(test_sum_ranks)
+  target_link_libraries(test_sum_ranks PRIVATE phaser::mpi test_support)
+  phaser_mpi_test(sum_3_ranks 3 test_sum_ranks)
+endif()
 
 # The library hides the choice of vector, so this test has a copy of the module.
 find_path(MPFR_INCLUDE_DIR mpfr.h)

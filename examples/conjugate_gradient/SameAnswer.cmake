@@ -1,0 +1,11 @@
+# Fails unless PROGRAM prints the same iteration count and solution on 1 to 16 threads.
+foreach(threads RANGE 1 16)
+  execute_process(COMMAND ${PROGRAM} 48 ${threads} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "[0-9]+ iterations.*solution [0-9a-f]+" answer "${output}")
+  if(threads EQUAL 1)
+    set(first "${answer}")
+  endif()
+  if(answer STREQUAL "" OR NOT answer STREQUAL first)
+    message(FATAL_ERROR "One thread gave ${first}, but then came\n${output}")
+  endif()
+endforeach()
