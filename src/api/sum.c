@@ -4,6 +4,8 @@
 #include "sum/round.h"
 #include "sys/vectors.h"
 
+#include <phaser/wrap.h>
+
 static int add(phaser_sum_t *sum, enum source source, const void *x, const void *y, size_t count)
 {
     if (!sum_is_valid((struct sum *)sum) || (count > 0 && (!x || !y)))
@@ -54,5 +56,7 @@ int phaser_allreduce_sum(phaser_party_t *party, const phaser_sum_t *mine, double
 {
     if (!party || !sum_is_valid((const struct sum *)mine))
         return PHASER_INVALID;
+    if (unlikely(party->phaser->listener))
+        phaser_set_call_site(__builtin_return_address(0));
     return phaser_allreduce(party, mine, out, 1, PHASER_EXACT_SUM, (phaser_op_t)OP_ROUNDED_SUM);
 }
