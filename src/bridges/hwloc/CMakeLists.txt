@@ -8,7 +8,7 @@ if(NOT TARGET PkgConfig::PHASER_HWLOC)
 endif()
 phaser_part(hwloc)
 
-add_library(phaser_hwloc SHARED machine_tree.c)
+add_library(phaser_hwloc SHARED machine_tree.c places.c)
 phaser_library(phaser_hwloc hwloc)
 target_link_libraries(phaser_hwloc PUBLIC phaser::phaser PkgConfig::PHASER_HWLOC)
 target_link_options(phaser_hwloc PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/phaser.map")

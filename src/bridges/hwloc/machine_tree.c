@@ -2,6 +2,8 @@
  *
  * NUMA nodes hang beside that tree, but hwloc attaches each to an object that has exactly its CPUs,
  * adding a group if there is none. So the ordinary levels cover them too. */
+#include "places.h"
+
 #include <phaser/hwloc.h>
 
 #include <stdlib.h>
@@ -39,6 +41,38 @@ static int build(phaser_t **out, int parties, phaser_party_t **handles, const in
     return result;
 }
 
+/* Keeps the CPUs that any of the process's threads may use. hwloc's flag for this does nothing if
+ * their masks differ. */
+static bool restrict_to_process(hwloc_topology_t topology)
+{
+    hwloc_cpuset_t owned = hwloc_bitmap_alloc();
+    if (!owned)
+        return false;
+    /* The masks cannot be read while threads keep starting and ending. All CPUs then count. */
+    bool done = hwloc_get_cpubind(topology, owned, HWLOC_CPUBIND_PROCESS) != 0 ||
+                hwloc_topology_restrict(topology, owned, 0) == 0;
+    hwloc_bitmap_free(owned);
+    return done;
+}
+
+static int build_here(phaser_t **out, int parties, phaser_party_t **handles, const int *cpus,
+                      const phaser_options_t *options)
+{
+    /* Left to itself, hwloc binds the calling thread to each CPU in turn to question it. */
+    unsigned long flags = HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
+    if (!cpus)
+        flags |= HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM;
+    hwloc_topology_t topology;
+    if (hwloc_topology_init(&topology) != 0)
+        return PHASER_SYSTEM_ERROR;
+    int result = PHASER_SYSTEM_ERROR;
+    if (hwloc_topology_set_flags(topology, flags) == 0 && hwloc_topology_load(topology) == 0 &&
+        (cpus || restrict_to_process(topology)))
+        result = build(out, parties, handles, cpus, topology, options);
+    hwloc_topology_destroy(topology);
+    return result;
+}
+
 int phaser_create_machine_tree(phaser_t **out, int parties, phaser_party_t **handles,
                                const int *cpus, hwloc_topology_t topology,
                                const phaser_options_t *options)
@@ -47,16 +81,11 @@ int phaser_create_machine_tree(phaser_t **out, int parties, phaser_party_t **han
         return PHASER_INVALID;
     if (topology)
         return build(out, parties, handles, cpus, topology, options);
+    if (cpus || !places_are_in_use())
+        return build_here(out, parties, handles, cpus, options);
 
-    /* Left to itself, hwloc binds the calling thread to each CPU in turn to question it. */
-    unsigned long flags = HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING;
-    if (!cpus)
-        flags |= HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING;
-    if (hwloc_topology_init(&topology) != 0)
-        return PHASER_SYSTEM_ERROR;
-    int result = PHASER_SYSTEM_ERROR;
-    if (hwloc_topology_set_flags(topology, flags) == 0 && hwloc_topology_load(topology) == 0)
-        result = build(out, parties, handles, cpus, topology, options);
-    hwloc_topology_destroy(topology);
+    int *bound = places_cpus(parties);
+    int result = bound ? build_here(out, parties, handles, bound, options) : PHASER_NO_MEMORY;
+    free(bound);
     return result;
 }
