@@ -3,10 +3,12 @@
 #include "sys/clock.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+/* From <linux/futex.h>, which does not come with musl. They are the same on every architecture. */
+enum { FUTEX_WAIT_BITSET = 9, FUTEX_WAKE_BITSET = 10, FUTEX_PRIVATE_FLAG = 128 };
 
 static long futex(_Atomic uint32_t *word, int op, bool shared, uint32_t value, uint32_t groups,
                   const struct timespec *deadline)

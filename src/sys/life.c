@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +26,9 @@ static bool is_zombie(int thread_id)
 bool sys_thread_has_exited(int thread_id)
 {
     int saved = errno;
-    bool exited = (sched_getscheduler(thread_id) < 0 && errno == ESRCH) || is_zombie(thread_id);
+    /* musl's sched_getscheduler() always fails. */
+    bool exited =
+        (syscall(SYS_sched_getscheduler, thread_id) < 0 && errno == ESRCH) || is_zombie(thread_id);
     errno = saved;
     return exited;
 }

@@ -1,5 +1,6 @@
 #include "sys/thread.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 void sys_once(struct sys_once *once, void (*function)(void))
@@ -9,7 +10,7 @@ void sys_once(struct sys_once *once, void (*function)(void))
 
 int sys_thread_id(void)
 {
-    return gettid();
+    return (int)syscall(SYS_gettid); /* glibc has gettid() from 2.30 */
 }
 
 void sys_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))

@@ -10,7 +10,11 @@
  *
  * The user's code may move a fiber to another thread, and a compiler may keep a thread-local
  * address across a call. So no function uses sys_local() both before and after such code. */
+#ifdef __GLIBC__
 #define SYS_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define SYS_THREAD_LOCAL _Thread_local /* musl cannot dlopen() a library with that model */
+#endif
 #define sys_local(variable) (&(variable))
 
 /* A zeroed one has not run. */

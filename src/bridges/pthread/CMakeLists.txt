@@ -1,3 +1,10 @@
+include(CheckSymbolExists)
+check_symbol_exists(__GLIBC__ features.h PHASER_HAVE_GLIBC)
+if(NOT PHASER_HAVE_GLIBC)
+  phaser_part("pthread drop-in" glibc)
+  return()
+endif()
+
 # The symbol version under which glibc first had barriers on this architecture.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set(GLIBC_BASE GLIBC_2.2.5)
