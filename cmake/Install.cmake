@@ -5,10 +5,16 @@ set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/phaser)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
 # What each pkg-config file needs besides its own library.
-set(pc_phaser "Libs.private: -lurcu-bp -pthread")
+cmake_path(GET URCU_BP_LIBRARY PARENT_PATH urcu_folder)
+if(urcu_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  set(pc_phaser "Libs.private: -lurcu-bp")
+else()
+  set(pc_phaser "Libs.private: -L${urcu_folder} -lurcu-bp")
+endif()
 set(pc_hwloc "Requires: phaser hwloc")
 set(pc_mpi "Requires: phaser")
 set(pc_fortran "Requires: phaser")
+set(pc_fortran_mpi "Requires: phaser_fortran phaser_mpi")
 set(pc_omp "Requires.private: phaser")
 set(pc_pthread "")
 # Relative to the file itself, so that an installed tree can be moved.
@@ -23,8 +29,8 @@ foreach(library IN LISTS libraries)
   if(DEFINED pc_${component})
     set(pc_dependencies "${pc_${component}}")
     set(pc_cflags "-I\${includedir}")
-    if(component STREQUAL fortran)
-      set(pc_cflags "-I\${libdir}/phaser/fortran") # where phaser.mod is
+    if(component MATCHES "^fortran")
+      set(pc_cflags "-I\${libdir}/phaser/fortran") # where the .mod files are
     endif()
     configure_file(cmake/phaser.pc.in ${generated}/${library}.pc @ONLY)
     install(FILES ${generated}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig

@@ -5,10 +5,13 @@ function(phaser_strict target)
   set_target_properties(${target} PROPERTIES C_STANDARD 11 CXX_STANDARD 20 C_EXTENSIONS OFF
                                              CXX_EXTENSIONS OFF)
   set(both -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wundef -Wformat=2 -Wvla)
+  if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+    list(APPEND both -Wno-conversion -Wno-missing-field-initializers) # which they give falsely
+  endif()
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:C,CXX>:${both}>"
     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
-    "$<$<COMPILE_LANGUAGE:Fortran>:-Wall;-Wextra>"
+    "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wall;-Wextra>"
     "$<$<BOOL:${PHASER_WERROR}>:-Werror>")
   target_compile_definitions(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")
 endfunction()
@@ -19,7 +22,7 @@ function(phaser_library target component)
   add_library(phaser::${component} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME ${component}
-    C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN")
+    C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN;${CMAKE_INSTALL_RPATH}")
   target_include_directories(${target} PUBLIC
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

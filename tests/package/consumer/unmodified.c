@@ -1,0 +1,17 @@
+/* A program that knows nothing of libphaser, for the two drop-ins. */
+#include <omp.h>
+#include <pthread.h>
+
+int main(void)
+{
+    pthread_barrier_t barrier;
+    if (pthread_barrier_init(&barrier, NULL, 2) != 0)
+        return 1;
+    int elected = 0;
+    omp_set_dynamic(0);
+    for (int region = 0; region < 10; region++) {
+#pragma omp parallel num_threads(2) reduction(+ : elected)
+        elected += pthread_barrier_wait(&barrier) != 0;
+    }
+    return elected != 10 || pthread_barrier_destroy(&barrier);
+}
