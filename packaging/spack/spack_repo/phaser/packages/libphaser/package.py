@@ -1,5 +1,7 @@
 """A recipe for Spack 1.0 that builds this source tree: spack dev-build libphaser@1.0.0"""
 
+from typing import List  # Spack runs on Python 3.6, which has no list[str]
+
 from spack.package import depends_on, license, requires, variant, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 
@@ -20,13 +22,13 @@ class Libphaser(CMakePackage):  # type: ignore[misc]
     depends_on("c", type="build")
     depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.21:", type="build")
-    depends_on("python@3.9:", type="build")
+    depends_on("python@3.9:", type=("build", "run"))
     depends_on("pkgconfig", type="build", when="+hwloc")
     depends_on("userspace-rcu@0.13:")
     depends_on("hwloc@2.5:", when="+hwloc")
     depends_on("mpi@3:", when="+mpi")
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> List[str]:
         parts = ("fortran", "hwloc", "mpi")
         return [self.define("BUILD_TESTING", False)] + [
             self.define_from_variant(f"PHASER_WITH_{part.upper()}", part) for part in parts

@@ -1,0 +1,3 @@
+repo:
+  namespace: phaser
+  api: v2.0
