@@ -76,10 +76,15 @@ bool sys_send(const char *socket_path, const char *text, size_t length)
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return false;
-    ssize_t sent = TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, sizeof address));
+    ssize_t sent;
+    do
+        sent = connect(fd, (struct sockaddr *)&address, sizeof address);
+    while (sent < 0 && errno == EINTR);
     for (; sent >= 0 && (length -= (size_t)sent) > 0;) {
         text += sent;
-        sent = TEMP_FAILURE_RETRY(send(fd, text, length, MSG_NOSIGNAL));
+        do
+            sent = send(fd, text, length, MSG_NOSIGNAL);
+        while (sent < 0 && errno == EINTR);
     }
     shutdown(fd, SHUT_WR); /* a child of fork() may hold a copy */
     close(fd);
