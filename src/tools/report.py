@@ -73,6 +73,7 @@ class SiteTotal:
     def __init__(self) -> None:
         self.waits = 0
         self.waited_ns = 0
+        self.remote_ns = 0  # an estimate, since the files have it only for each phaser
         self.causes: DefaultDict[Who, Counter[Process]] = collections.defaultdict(
             collections.Counter
         )
@@ -80,6 +81,7 @@ class SiteTotal:
     def absorb(self, other: "SiteTotal") -> None:
         self.waits += other.waits
         self.waited_ns += other.waited_ns
+        self.remote_ns += other.remote_ns
         for party, costs in other.causes.items():
             self.causes[party].update(costs)
 
@@ -109,6 +111,8 @@ class Job:
                 total = self.sites[waiting.site]
                 total.waits += waiting.waits
                 total.waited_ns += waiting.waited_ns
+                unexplained_ns = waiting.waited_ns - sum(cause.cost_ns for cause in waiting.causes)
+                total.remote_ns += max(0, min(unexplained_ns, phaser.remote_ns))
                 for cause in waiting.causes:
                     total.causes[who(cause, process)][process] += cause.cost_ns
 
@@ -135,6 +139,8 @@ def summary(job: Job) -> Iterator[str]:
 
 
 def cause_lines(total: SiteTotal) -> Iterator[str]:
+    if total.remote_ns > MINOR_CAUSE * total.waited_ns:
+        yield f"{'':34}{duration(total.remote_ns)} caused by other ranks"
     sums = collections.Counter({party: sum(by.values()) for party, by in total.causes.items()})
     for place, (party, cost_ns) in enumerate(sums.most_common(CAUSES_SHOWN)):
         if cost_ns > 0 and (place == 0 or cost_ns >= MINOR_CAUSE * total.waited_ns):

@@ -28,13 +28,16 @@ set(subjects run lines report perf)
 
 # A sanitizer's libraries cannot be preloaded into other programs.
 if(NOT CMAKE_C_FLAGS MATCHES "sanitize" AND TARGET phaser_pthread AND TARGET phaser_omp)
-  list(APPEND subjects preload end_to_end timeline)
+  list(APPEND subjects preload end_to_end mpi timeline)
   solver(linked solver.c phaser::phaser)
   solver(cpp solver.cpp phaser::phaser)
   find_package(OpenMP QUIET COMPONENTS C)
   if(OpenMP_C_FOUND AND CMAKE_C_COMPILER_ID STREQUAL GNU)
     solver(openmp solver.c OpenMP::OpenMP_C)
     solver(both solver.c OpenMP::OpenMP_C)
+  endif()
+  if(TARGET phaser_mpi AND MPIEXEC_EXECUTABLE)
+    solver(mpi ranks.c phaser::mpi)
   endif()
 endif()
 

@@ -80,6 +80,7 @@ class Report(Case):
             self.write(rank, phaser(sites, remote_ns=remote_ns), final=rank % 2 == 0)
         table = self.report()
         self.assertLess(table.count("\n"), 60)
+        self.assertNotIn("caused by other ranks", table)
         self.assertIn("waited least:\n   1.00 ms  rank 1234 on node617\n\n", table)
         self.assertIn("1,000 files are not final", table)
         self.assertIn('"./phaser-node-1.json": rank 1 on node0, to 2.00 s\n', table)

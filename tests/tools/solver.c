@@ -26,7 +26,8 @@ static phaser_t *phaser;
 #define BARRIER() _Pragma("omp barrier")
 #endif
 
-static void solve(int rank)
+/* Inlined into both threads, each line would have two addresses. */
+__attribute__((noinline)) static void solve(int rank)
 {
     for (int step = 0; step < STEPS; step++) {
         if (rank == 1 && !skips)

@@ -15,7 +15,7 @@ HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["BUILD"]).resolve()
 BIN = BUILD / "bin"
 RUN = BIN / "phaser-run"
-PATIENCE = 60  # seconds, for any one test
+PATIENCE = 30  # seconds, for any one test
 OUTSIDE = "PHASER_", "OMP_", "OMPI_", "PMI", "SLURM_", "LD_PRELOAD"
 
 
