@@ -55,7 +55,7 @@ public:
         require(phaser_notify(phaser_, code_, fire, this, &notice_));
     }
 
-    result await_resume()
+    [[gnu::always_inline]] result await_resume()
     {
         withdraw();
         return check(finish_(code_));

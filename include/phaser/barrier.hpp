@@ -10,6 +10,7 @@
 #include <phaser/owner.hpp>
 #include <phaser/result.hpp>
 #include <phaser/wait.h>
+#include <phaser/wrap.h>
 
 #include <algorithm>
 #include <atomic>
@@ -43,15 +44,15 @@ public:
             children_.push_back(create(expected, child));
     }
 
-    int await(int phase) const { return phaser_await(root_.get(), phase); }
+    [[gnu::always_inline]] int await(int phase) const { return phaser_await(root_.get(), phase); }
 
     // `arrival` is a C call that counts one party.
-    int arrive_one(int (*arrival)(phaser_t *)) const
+    [[gnu::always_inline]] int arrive_one(int (*arrival)(phaser_t *)) const
     {
         return children_.empty() ? arrival(root_.get()) : spread_one(arrival);
     }
 
-    int arrive_many(std::ptrdiff_t count) const
+    [[gnu::always_inline]] int arrive_many(std::ptrdiff_t count) const
     {
         if (count < 1)
             return PHASER_INVALID;
@@ -63,9 +64,11 @@ public:
 private:
     [[gnu::cold, gnu::noinline]] int spread_one(int (*arrival)(phaser_t *)) const
     {
-        for (const unique_phaser &child : children_)
+        for (const unique_phaser &child : children_) {
+            phaser_set_call_site(__builtin_return_address(0));
             if (const int code = arrival(child.get()); code != PHASER_NOT_REGISTERED)
                 return code;
+        }
         return PHASER_NOT_REGISTERED;
     }
 
@@ -74,6 +77,7 @@ private:
         for (const unique_phaser &child : children_) {
             while (const int room = phaser_unarrived_parties(child.get())) {
                 const int share = std::min(room, share_of(count));
+                phaser_set_call_site(__builtin_return_address(0));
                 const int code = phaser_bulk_arrive(child.get(), share);
                 if (code == PHASER_NOT_REGISTERED)
                     continue; // another arrival took some of the room
@@ -144,19 +148,25 @@ public:
     barrier(const barrier &) = delete;
     barrier &operator=(const barrier &) = delete;
 
-    [[nodiscard]] arrival_token arrive(std::ptrdiff_t update = 1)
+    [[nodiscard, gnu::always_inline]] arrival_token arrive(std::ptrdiff_t update = 1)
     {
         return arrival_token(detail::require(phasers().arrive_many(update)));
     }
 
-    void wait(arrival_token &&arrival) const
+    [[gnu::always_inline]] void wait(arrival_token &&arrival) const
     {
         // Acquire, as in phasers(). The arrival has made them.
         detail::require(phasers_.load(std::memory_order_acquire)->await(arrival.phase_));
     }
 
-    void arrive_and_wait() { detail::require(phasers().arrive_one(phaser_arrive_and_await)); }
-    void arrive_and_drop() { detail::require(phasers().arrive_one(phaser_arrive_and_deregister)); }
+    [[gnu::always_inline]] void arrive_and_wait()
+    {
+        detail::require(phasers().arrive_one(phaser_arrive_and_await));
+    }
+    [[gnu::always_inline]] void arrive_and_drop()
+    {
+        detail::require(phasers().arrive_one(phaser_arrive_and_deregister));
+    }
 
 private:
     const detail::barrier_phasers &phasers()

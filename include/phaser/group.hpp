@@ -7,6 +7,7 @@
 #define PHASER_GROUP_HPP
 
 #include <phaser/party.hpp>
+#include <phaser/wrap.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -29,6 +30,9 @@ public:
         : all_(std::move(all)), members_(members), schedule_(std::move(schedule)),
           arrived_(members), resuming_(members)
     {
+        phaser_diagnosis_t asked{};
+        phaser_diagnosis(&asked);
+        diagnosed_ = asked.is_on;
         if (members == 0)
             all_.leave();
     }
@@ -46,13 +50,13 @@ public:
     group &operator=(const group &) = delete;
 
     // party::async_next() for one member. It arrives when it is awaited.
-    [[nodiscard]] arrival async_next() noexcept { return arrival(*this, false); }
+    [[nodiscard, gnu::always_inline]] arrival async_next() noexcept { return arrive(false); }
 
     // The same in a phase in which other parties reduce. The party abstains if all its members do.
-    [[nodiscard]] arrival async_abstain() noexcept { return arrival(*this, true); }
+    [[nodiscard, gnu::always_inline]] arrival async_abstain() noexcept { return arrive(true); }
 
     // One member that is not waiting goes. The party leaves with the last.
-    void leave()
+    [[gnu::always_inline]] void leave()
     {
         require_absent_member();
         if (--members_ == 0)
@@ -67,9 +71,12 @@ private:
     class [[nodiscard]] arrival
     {
     public:
-        arrival(group &owner, bool abstains) noexcept : group_(owner), abstains_(abstains) {}
+        arrival(group &owner, bool abstains, const void *site) noexcept
+            : group_(owner), site_(site), abstains_(abstains)
+        {
+        }
         // Only before it suspends.
-        arrival(arrival &&other) noexcept : arrival(other.group_, other.abstains_) {}
+        arrival(arrival &&other) noexcept : arrival(other.group_, other.abstains_, other.site_) {}
 
         ~arrival()
         {
@@ -94,7 +101,10 @@ private:
             waiting_ = false;
             if (group_.leader_ == this) {
                 if (!group_.failure_)
-                    group_.attempt([&] { group_.latest_ = phase_->await_resume(); });
+                    group_.attempt([&] {
+                        set_call_site();
+                        group_.latest_ = phase_->await_resume();
+                    });
                 group_.resume_others();
             }
             if (group_.failure_)
@@ -105,13 +115,32 @@ private:
     private:
         friend group;
 
+        // The party's calls are the leader's, as far as reports go.
+        void set_call_site() const noexcept
+        {
+            if (site_)
+                phaser_set_call_site(site_);
+        }
+
         group &group_;
+        const void *site_; // where the program asked for it, if diagnosis is on
         bool abstains_;
         bool waiting_ = false;
         std::size_t index_ = 0; // in arrived_ or resuming_, while it is waiting
         std::coroutine_handle<> coroutine_;
         std::optional<phase_wait> phase_; // the leader's
     };
+
+    [[gnu::cold, gnu::noinline]] static const void *call_site() noexcept
+    {
+        __asm__ volatile(""); // or two calls could become one
+        return __builtin_return_address(0);
+    }
+
+    [[gnu::always_inline]] arrival arrive(bool abstains) noexcept
+    {
+        return arrival(*this, abstains, diagnosed_ ? call_site() : nullptr);
+    }
 
     void lead_if_all_arrived()
     {
@@ -126,8 +155,11 @@ private:
         failure_ = nullptr;
         bool suspended = false; // and then the leader and *this may be gone
         attempt([&] {
-            if (!std::exchange(signalled_, true) && all_abstain())
-                all_.abstain(); // which absorbs the signal below
+            if (!std::exchange(signalled_, true)) {
+                leader.set_call_site();
+                if (all_abstain())
+                    all_.abstain(); // which absorbs the signal below
+            }
             leader.phase_.emplace(all_.async_next(schedule_));
             if (leader.phase_->await_ready())
                 return;
@@ -198,6 +230,7 @@ private:
     std::size_t count_ = 0;
     arrival *leader_ = nullptr;
     bool signalled_ = false; // whether the party has, perhaps under a leader that is gone
+    bool diagnosed_ = false;
     result latest_ = 0;
     std::exception_ptr failure_;
 };

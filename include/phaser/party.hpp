@@ -22,8 +22,9 @@ class party
     template <auto Call>
     auto timed() const noexcept
     {
-        return [handle = handle_, code = code_if_empty_](std::int64_t timeout_ns,
-                                                         phaser_cancel_t *cancel) {
+        return [ handle = handle_, code = code_if_empty_ ](
+            std::int64_t timeout_ns, phaser_cancel_t * cancel) __attribute__((always_inline))
+        {
             return handle ? Call(handle, timeout_ns, cancel) : code;
         };
     }
@@ -40,7 +41,7 @@ public:
     // Leaves, except that in a child of fork() an unused party of a shared phaser stays the
     // parent's. If leaving completes a phase and on_advance throws, the exception stops here. It
     // has ended the phaser, with PHASER_REASON_EXCEPTION.
-    ~party()
+    [[gnu::always_inline]] ~party()
     {
         if (!handle_)
             return;
@@ -63,7 +64,7 @@ public:
     }
 
     // Does nothing if the party is empty, as it is afterwards.
-    void leave()
+    [[gnu::always_inline]] void leave()
     {
         std::shared_ptr<detail::owner> keep_alive = std::move(owner_);
         phaser_party_t *handle = std::exchange(handle_, nullptr);
@@ -92,20 +93,20 @@ public:
         check(phaser_party_set_name(handle_, name.c_str()));
     }
 
-    result signal()
+    [[gnu::always_inline]] result signal()
     {
         return check(phaser_signal(handle_));
     }
-    result next()
+    [[gnu::always_inline]] result next()
     {
         return check(phaser_next(handle_));
     }
-    result wait()
+    [[gnu::always_inline]] result wait()
     {
         return check(phaser_wait(handle_));
     }
 
-    result abstain()
+    [[gnu::always_inline]] result abstain()
     {
         return check(phaser_abstain(handle_));
     }
@@ -115,73 +116,74 @@ public:
     }
 
     // These limit the time for which max_lead holds a signal back. One that gives up was not made.
-    [[nodiscard]] result signal(const std::stop_token &stop)
+    [[nodiscard, gnu::always_inline]] result signal(const std::stop_token &stop)
     {
         return signal_for(std::chrono::nanoseconds::max(), stop);
     }
 
     template <class Rep, class Period>
-    [[nodiscard]] result signal_for(std::chrono::duration<Rep, Period> timeout,
-                                    const std::stop_token &stop = {})
+    [[nodiscard, gnu::always_inline]] result signal_for(std::chrono::duration<Rep, Period> timeout,
+                                                        const std::stop_token &stop = {})
     {
         return detail::wait_for(timed<phaser_signal_for>(), detail::to_timeout(timeout), stop);
     }
 
     template <class Clock, class Duration>
-    [[nodiscard]] result signal_until(std::chrono::time_point<Clock, Duration> deadline,
-                                      const std::stop_token &stop = {})
+    [[nodiscard, gnu::always_inline]] result
+    signal_until(std::chrono::time_point<Clock, Duration> deadline,
+                 const std::stop_token &stop = {})
     {
         return handle_ ? detail::wait_until(timed<phaser_signal_for>(), deadline, stop) : signal();
     }
 
-    [[nodiscard]] result wait(const std::stop_token &stop)
+    [[nodiscard, gnu::always_inline]] result wait(const std::stop_token &stop)
     {
         return wait_for(std::chrono::nanoseconds::max(), stop);
     }
 
     template <class Rep, class Period>
-    [[nodiscard]] result wait_for(std::chrono::duration<Rep, Period> timeout,
-                                  const std::stop_token &stop = {})
+    [[nodiscard, gnu::always_inline]] result wait_for(std::chrono::duration<Rep, Period> timeout,
+                                                      const std::stop_token &stop = {})
     {
         return detail::wait_for(timed<phaser_wait_for>(), detail::to_timeout(timeout), stop);
     }
 
     template <class Clock, class Duration>
-    [[nodiscard]] result wait_until(std::chrono::time_point<Clock, Duration> deadline,
-                                    const std::stop_token &stop = {})
+    [[nodiscard, gnu::always_inline]] result
+    wait_until(std::chrono::time_point<Clock, Duration> deadline, const std::stop_token &stop = {})
     {
         return handle_ ? detail::wait_until(timed<phaser_wait_for>(), deadline, stop) : wait();
     }
 
     // `in` and `out` are both single values, or contiguous ranges of one length.
     template <class In, detail::destination Out, class Op>
-    result allreduce(const In &in, Out &&out, const Op &op)
+    [[gnu::always_inline]] result allreduce(const In &in, Out &&out, const Op &op)
     {
         return reduce<true>(in, out, op);
     }
 
     template <detail::destination Data, class Op>
-    result allreduce(Data &&data, const Op &op)
+    [[gnu::always_inline]] result allreduce(Data &&data, const Op &op)
     {
         return allreduce(data, data, op);
     }
 
     // The party's next wait stores the result, so `out` must last until then.
     template <class In, detail::destination Out, class Op>
-    result contribute(const In &in, Out &&out, const Op &op)
+    [[gnu::always_inline]] result contribute(const In &in, Out &&out, const Op &op)
     {
         return reduce<false>(in, out, op);
     }
 
     template <detail::destination Data, class Op>
-    result contribute(Data &&data, const Op &op)
+    [[gnu::always_inline]] result contribute(Data &&data, const Op &op)
     {
         return contribute(data, data, op);
     }
 
     // next() for co_await. It signals at once.
     template <executor Executor>
-    [[nodiscard]] auto async_next(Executor schedule)
+    [[nodiscard, gnu::always_inline]] auto async_next(Executor schedule)
     {
         if (handle_ && mode_ != PHASER_SIGNAL_WAIT)
             detail::throw_error(PHASER_INVALID);
@@ -191,7 +193,7 @@ public:
 
     // wait() for co_await.
     template <executor Executor>
-    [[nodiscard]] auto async_wait(Executor schedule)
+    [[nodiscard, gnu::always_inline]] auto async_wait(Executor schedule)
     {
         const result awaited = phase();
         const result polled = check(phaser_wait_for(handle_, 0, nullptr)); // misuse must not hang
@@ -207,7 +209,7 @@ private:
         phaser_party_t *handle;
         result polled = PHASER_TIMED_OUT;
 
-        int operator()(int notified) const
+        [[gnu::always_inline]] int operator()(int notified) const
         {
             if (!handle)
                 return notified;
@@ -216,7 +218,7 @@ private:
     };
 
     template <bool Wait, class In, class Out, class Op>
-    result reduce(const In &in, Out &out, const Op &op)
+    [[gnu::always_inline]] result reduce(const In &in, Out &out, const Op &op)
     {
         return check(detail::reduce<Wait>(mode_ == PHASER_SIGNAL_WAIT ? handle_ : nullptr, owner_,
                                           detail::elements(in), detail::elements(out), op));

@@ -30,7 +30,9 @@ class phaser
 {
     auto timed_wait(result phase) const noexcept
     {
-        return [p = native_handle(), phase](std::int64_t timeout_ns, phaser_cancel_t *cancel) {
+        return [ p = native_handle(), phase ](std::int64_t timeout_ns, phaser_cancel_t * cancel)
+            __attribute__((always_inline))
+        {
             return phaser_await_for(p, phase.phase(), timeout_ns, cancel);
         };
     }
@@ -100,29 +102,42 @@ public:
 
     result register_party() { return call(phaser_register); } // `register` is a keyword
     result bulk_register(int parties) { return call(phaser_bulk_register, parties); }
-    result arrive() { return call(phaser_arrive); }
-    result bulk_arrive(int parties) { return call(phaser_bulk_arrive, parties); }
-    result arrive_and_deregister() { return call(phaser_arrive_and_deregister); }
-    result arrive_and_await() { return call(phaser_arrive_and_await); }
-    result arrive_and_elect(bool &elected) { return call(phaser_arrive_and_elect, &elected); }
-    result await(result phase) const { return call(phaser_await, phase.phase()); }
+    [[gnu::always_inline]] result arrive() { return call(phaser_arrive); }
+    [[gnu::always_inline]] result bulk_arrive(int parties)
+    {
+        return call(phaser_bulk_arrive, parties);
+    }
+    [[gnu::always_inline]] result arrive_and_deregister()
+    {
+        return call(phaser_arrive_and_deregister);
+    }
+    [[gnu::always_inline]] result arrive_and_await() { return call(phaser_arrive_and_await); }
+    [[gnu::always_inline]] result arrive_and_elect(bool &elected)
+    {
+        return call(phaser_arrive_and_elect, &elected);
+    }
+    [[gnu::always_inline]] result await(result phase) const
+    {
+        return call(phaser_await, phase.phase());
+    }
 
-    [[nodiscard]] result await(result phase, const std::stop_token &stop) const
+    [[nodiscard, gnu::always_inline]] result await(result phase, const std::stop_token &stop) const
     {
         return detail::wait_for(timed_wait(phase), detail::no_timeout, stop);
     }
 
     template <class Rep, class Period>
-    [[nodiscard]] result await_for(result phase, std::chrono::duration<Rep, Period> timeout,
-                                   const std::stop_token &stop = {}) const
+    [[nodiscard, gnu::always_inline]] result await_for(result phase,
+                                                       std::chrono::duration<Rep, Period> timeout,
+                                                       const std::stop_token &stop = {}) const
     {
         return detail::wait_for(timed_wait(phase), detail::to_timeout(timeout), stop);
     }
 
     template <class Clock, class Duration>
-    [[nodiscard]] result await_until(result phase,
-                                     std::chrono::time_point<Clock, Duration> deadline,
-                                     const std::stop_token &stop = {}) const
+    [[nodiscard, gnu::always_inline]] result
+    await_until(result phase, std::chrono::time_point<Clock, Duration> deadline,
+                const std::stop_token &stop = {}) const
     {
         return phase ? detail::wait_until(timed_wait(phase), deadline, stop) : await(phase);
     }
@@ -137,7 +152,7 @@ public:
 
     // arrive_and_await() for co_await. It arrives at once.
     template <executor Executor>
-    [[nodiscard]] auto async_arrive_and_await(Executor schedule)
+    [[nodiscard, gnu::always_inline]] auto async_arrive_and_await(Executor schedule)
     {
         phaser keep_alive(owner_); // the arrival may release a peer that destroys *this
         const result arrived = keep_alive.arrive();
@@ -241,7 +256,7 @@ private:
     }
 
     template <class Function, class... Arguments>
-    result call(Function function, Arguments... arguments) const
+    [[gnu::always_inline]] result call(Function function, Arguments... arguments) const
     {
         return detail::check(function(native_handle(), arguments...));
     }

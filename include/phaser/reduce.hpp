@@ -98,8 +98,9 @@ void combine(void *total, const void *next, int count, void *context)
 
 // phaser_allreduce_with() if `Wait`, else phaser_contribute_with().
 template <bool Wait, class Op, class T>
-int reduce_with(phaser_party_t *party, const std::shared_ptr<owner> &tree, const T *in, T *out,
-                int count, const Op &op)
+[[gnu::always_inline]] inline int reduce_with(phaser_party_t *party,
+                                              const std::shared_ptr<owner> &tree, const T *in,
+                                              T *out, int count, const Op &op)
 {
     static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 16 && sizeof(T) <= UINT16_MAX,
                   "elements are copied as bytes, to memory that is aligned to 16");
@@ -127,8 +128,8 @@ int reduce_with(phaser_party_t *party, const std::shared_ptr<owner> &tree, const
 
 // phaser_allreduce() if `Wait`, else phaser_contribute(). `party` is signal-wait, or null.
 template <bool Wait, class In, class T, class Op>
-int reduce(phaser_party_t *party, const std::shared_ptr<owner> &tree, std::span<In> in,
-           std::span<T> out, const Op &op)
+[[gnu::always_inline]] inline int reduce(phaser_party_t *party, const std::shared_ptr<owner> &tree,
+                                         std::span<In> in, std::span<T> out, const Op &op)
 {
     static_assert(std::is_same_v<std::remove_const_t<In>, T>,
                   "`out` must be writable, and hold the same type as `in`");

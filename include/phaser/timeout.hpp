@@ -9,6 +9,7 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stop_token>
 
 namespace phaser::detail
@@ -29,17 +30,41 @@ constexpr std::int64_t to_timeout(span_of_time time) noexcept
     return std::chrono::ceil<std::chrono::nanoseconds>(time).count();
 }
 
-template <class Wait>
-result wait_for(Wait wait, std::int64_t timeout_ns, const std::stop_token &stop)
+// A C token that follows a stop token. It is null if no stop is possible.
+class cancellation
 {
-    if (!stop.stop_possible())
-        return check(wait(timeout_ns, nullptr));
-    phaser_cancel_t *cancel = nullptr;
-    require(phaser_cancel_create(&cancel));
-    const std::unique_ptr<phaser_cancel_t, int (*)(phaser_cancel_t *)> guard(cancel,
-                                                                             phaser_cancel_destroy);
-    const std::stop_callback forward(stop, [cancel] { phaser_cancel_request(cancel); });
-    return check(wait(timeout_ns, cancel));
+public:
+    explicit cancellation(const std::stop_token &stop)
+    {
+        if (!stop.stop_possible())
+            return;
+        phaser_cancel_t *made = nullptr;
+        require(phaser_cancel_create(&made));
+        token_.reset(made);
+        forward_.emplace(stop, request{made});
+    }
+
+    phaser_cancel_t *get() const noexcept { return token_.get(); }
+
+private:
+    struct request {
+        phaser_cancel_t *token;
+        void operator()() const noexcept { phaser_cancel_request(token); }
+    };
+    struct deleter {
+        void operator()(phaser_cancel_t *token) const noexcept { phaser_cancel_destroy(token); }
+    };
+
+    std::unique_ptr<phaser_cancel_t, deleter> token_;
+    std::optional<std::stop_callback<request>> forward_; // goes before the token
+};
+
+template <class Wait>
+[[gnu::always_inline]] inline result wait_for(Wait wait, std::int64_t timeout_ns,
+                                              const std::stop_token &stop)
+{
+    const cancellation cancel(stop);
+    return check(wait(timeout_ns, cancel.get()));
 }
 
 template <class Clock, class Duration>
@@ -51,8 +76,9 @@ std::int64_t time_left(std::chrono::time_point<Clock, Duration> deadline)
 
 // Times out only when the deadline's own clock says so, however fast or slow that runs.
 template <class Wait, class Clock, class Duration>
-result wait_until(Wait wait, std::chrono::time_point<Clock, Duration> deadline,
-                  const std::stop_token &stop)
+[[gnu::always_inline]] inline result wait_until(Wait wait,
+                                                std::chrono::time_point<Clock, Duration> deadline,
+                                                const std::stop_token &stop)
 {
     for (;;) {
         const std::int64_t timeout_ns = time_left(deadline);
