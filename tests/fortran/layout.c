@@ -6,7 +6,7 @@
 int constant_count(void);
 int constant_at(int index);
 bool options_match(const phaser_options_t *options, size_t size);
-bool sizes_match(size_t totals, size_t row, size_t info, size_t time);
+bool sizes_match(size_t totals, size_t row, size_t info, size_t time, size_t sum);
 
 static const int constants[] = {
 #include "c_constants.inc"
@@ -36,8 +36,9 @@ bool options_match(const phaser_options_t *options, size_t size)
            memcmp(options->reserved, zero.reserved, sizeof zero.reserved) == 0;
 }
 
-bool sizes_match(size_t totals, size_t row, size_t info, size_t time)
+bool sizes_match(size_t totals, size_t row, size_t info, size_t time, size_t sum)
 {
     return totals == sizeof(phaser_stats_t) && row == sizeof(phaser_party_stats_t) &&
-           info == sizeof(phaser_reduction_info_t) && time == sizeof(struct timespec);
+           info == sizeof(phaser_reduction_info_t) && time == sizeof(struct timespec) &&
+           sum == sizeof(phaser_sum_t);
 }

@@ -35,9 +35,9 @@ program layout
             type(c_options), intent(in) :: options
             integer(c_size_t), value :: size
         end function
-        logical(c_bool) function sizes_match(totals, row, info, time) bind(c)
+        logical(c_bool) function sizes_match(totals, row, info, time, sum) bind(c)
             import
-            integer(c_size_t), value :: totals, row, info, time
+            integer(c_size_t), value :: totals, row, info, time, sum
         end function
     end interface
 
@@ -48,6 +48,7 @@ program layout
     type(c_party_stats) :: row
     type(phaser_reduction_info_t) :: info
     type(c_timespec) :: time
+    type(phaser_sum_t) :: exact
 
     include 'fortran_constants.inc'
     call expect_code(compared, constant_count(), 'every constant was compared')
@@ -61,7 +62,8 @@ program layout
                                    persistent=.true., undiagnosed=.true.), label)
     call expect(logical(options_match(native, c_sizeof(native))), 'C reads the options as set')
     call expect(logical(sizes_match(c_sizeof(totals), c_sizeof(row), c_sizeof(info), &
-                                    c_sizeof(time))), 'the other structs have the sizes of C')
+                                    c_sizeof(time), c_sizeof(exact))), &
+                'the other structs have the sizes of C')
 
 contains
 

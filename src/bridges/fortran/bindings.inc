@@ -7,7 +7,7 @@
     public :: phaser_next, phaser_party_phase, phaser_cancel_create, phaser_cancel_destroy
     public :: phaser_cancel_request, phaser_reduction, phaser_statistics
     public :: phaser_dead_peers, phaser_party_destroy, phaser_abstain, phaser_contributors
-    public :: phaser_reduction_info
+    public :: phaser_reduction_info, phaser_sum_merge, phaser_allreduce_sum
     interface
         integer(c_int) function phaser_destroy(p) bind(c)
             import
@@ -145,6 +145,17 @@
             integer(c_int), intent(inout) :: process_ids(*)
             integer(c_int), value :: capacity
         end function
+        integer(c_int) function phaser_sum_merge(sum, other) bind(c)
+            import
+            type(phaser_sum_t), intent(inout) :: sum
+            type(phaser_sum_t), intent(in) :: other
+        end function
+        integer(c_int) function phaser_allreduce_sum(party, mine, out) bind(c)
+            import
+            type(phaser_party_t), value :: party
+            type(phaser_sum_t), intent(in) :: mine
+            real(c_double), intent(inout) :: out
+        end function
     end interface
 
     ! The calls behind the module's own procedures.
@@ -212,6 +223,41 @@
             type(c_ptr), value :: in, out
             integer(c_size_t), value :: count
             integer(c_int), value :: type, op
+        end function
+        integer(c_int) function c_add_double(sum, values, count) bind(c, name='phaser_sum_add')
+            import
+            type(phaser_sum_t), intent(inout) :: sum
+            real(c_double), intent(in) :: values(*)
+            integer(c_size_t), value :: count
+        end function
+        integer(c_int) function c_add_double_products(sum, x, y, count) &
+                bind(c, name='phaser_sum_add_products')
+            import
+            type(phaser_sum_t), intent(inout) :: sum
+            real(c_double), intent(in) :: x(*), y(*)
+            integer(c_size_t), value :: count
+        end function
+        pure real(c_double) function c_sum_value(sum) bind(c, name='phaser_sum_value')
+            import
+            type(phaser_sum_t), intent(in) :: sum
+        end function
+        integer(c_int) function c_add_float(sum, values, count) &
+                bind(c, name='phaser_sum_add_floats')
+            import
+            type(phaser_sum_t), intent(inout) :: sum
+            real(c_float), intent(in) :: values(*)
+            integer(c_size_t), value :: count
+        end function
+        integer(c_int) function c_add_float_products(sum, x, y, count) &
+                bind(c, name='phaser_sum_add_float_products')
+            import
+            type(phaser_sum_t), intent(inout) :: sum
+            real(c_float), intent(in) :: x(*), y(*)
+            integer(c_size_t), value :: count
+        end function
+        pure real(c_float) function c_sum_float_value(sum) bind(c, name='phaser_sum_float_value')
+            import
+            type(phaser_sum_t), intent(in) :: sum
         end function
         logical(c_bool) function c_is_terminated(p) bind(c, name='phaser_is_terminated')
             import

@@ -1,29 +1,4 @@
-    ! The calls that translate strings, logicals, options and optional arguments.
-
-    ! The result points into `name`.
-    recursive function to_c(options, name) result(native)
-        type(phaser_options_t), intent(in), optional :: options
-        character(kind=c_char, len=NAME_ROOM), intent(out), target :: name
-        type(c_options) :: native
-        native = c_options()
-        name = c_null_char
-        if (.not. present(options)) return
-        name = trim(options%name)//c_null_char
-        native%parent = options%parent%handle
-        if (associated(options%on_advance)) native%on_advance = c_funloc(options%on_advance)
-        native%context = options%context
-        if (options%name /= '') native%name = c_loc(name)
-        if (associated(options%progress)) native%progress = c_funloc(options%progress)
-        native%spin_ns = options%spin_ns
-        native%wait_policy = options%wait_policy
-        native%max_lead = options%max_lead
-        native%statistics = logical(options%statistics, c_bool)
-        native%on_peer_death = options%on_peer_death
-        native%max_handles = options%max_handles
-        native%max_reduce_bytes = options%max_reduce_bytes
-        native%persistent = logical(options%persistent, c_bool)
-        native%undiagnosed = logical(options%undiagnosed, c_bool)
-    end function
+    ! Calls that translate their arguments, and neither arrive nor wait.
 
     recursive integer(c_int) function phaser_create(p, parties, options) result(code)
         type(phaser_t), intent(inout) :: p
@@ -137,43 +112,6 @@
         code = c_attach(p, memory, size, to_c(options, label))
     end function
 
-    recursive integer(c_int) function phaser_arrive_and_elect(p, elected) result(code)
-        type(phaser_t), intent(in) :: p
-        logical, intent(out) :: elected
-        logical(c_bool) :: native
-        native = .false.
-        code = c_arrive_and_elect(p, native)
-        elected = native
-    end function
-
-    recursive type(phaser_cancel_t) function or_none(cancel)
-        type(phaser_cancel_t), intent(in), optional :: cancel
-        or_none = phaser_cancel_t()
-        if (present(cancel)) or_none = cancel
-    end function
-
-    recursive integer(c_int) function phaser_await_for(p, phase, timeout_ns, cancel) result(code)
-        type(phaser_t), intent(in) :: p
-        integer(c_int), intent(in) :: phase
-        integer(c_int64_t), intent(in) :: timeout_ns
-        type(phaser_cancel_t), intent(in), optional :: cancel
-        code = c_await_for(p, phase, timeout_ns, or_none(cancel))
-    end function
-
-    recursive integer(c_int) function phaser_wait_for(party, timeout_ns, cancel) result(code)
-        type(phaser_party_t), intent(in) :: party
-        integer(c_int64_t), intent(in) :: timeout_ns
-        type(phaser_cancel_t), intent(in), optional :: cancel
-        code = c_wait_for(party, timeout_ns, or_none(cancel))
-    end function
-
-    recursive integer(c_int) function phaser_signal_for(party, timeout_ns, cancel) result(code)
-        type(phaser_party_t), intent(in) :: party
-        integer(c_int64_t), intent(in) :: timeout_ns
-        type(phaser_cancel_t), intent(in), optional :: cancel
-        code = c_signal_for(party, timeout_ns, or_none(cancel))
-    end function
-
     recursive integer(c_int) function phaser_party_set_name(party, name) result(code)
         type(phaser_party_t), intent(in) :: party
         character(len=*), intent(in) :: name
@@ -245,22 +183,13 @@
         end do
     end function
 
-    ! The count for a C reduction, or one that it refuses.
-    pure recursive integer(c_size_t) function count_of(in_size, out_size, parts, acceptable)
-        integer(c_size_t), value :: in_size, out_size
-        integer, value :: parts
-        logical, value :: acceptable
-        count_of = -1
-        if (acceptable .and. in_size == out_size .and. in_size >= 0) count_of = in_size*parts
+    elemental real(c_double) function phaser_sum_value(sum)
+        type(phaser_sum_t), intent(in) :: sum
+        phaser_sum_value = c_sum_value(sum)
     end function
 
-    pure recursive logical function is_logical(op)
-        integer(c_int), value :: op
-        is_logical = any(op == [PHASER_LOGICAL_AND, PHASER_LOGICAL_OR, PHASER_LOGICAL_XOR])
+    elemental real(c_float) function phaser_sum_float_value(sum)
+        type(phaser_sum_t), intent(in) :: sum
+        phaser_sum_float_value = c_sum_float_value(sum)
     end function
-
-    ! gfortran 15 and 16 crash on is_contiguous of an assumed-rank pointer, so it is passed here.
-    pure recursive logical function has_no_gaps(data)
-        type(*), intent(in) :: data(..)
-        has_no_gaps = is_contiguous(data)
-    end function
+@sums@

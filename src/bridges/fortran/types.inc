@@ -25,11 +25,16 @@
         integer(c_int) :: reserved(7) = 0
     end type
 
+    type, bind(c), public :: phaser_sum_t
+        integer(c_int64_t) :: opaque(64) = 0
+    end type
+
     type, bind(c), public :: phaser_stats_t
         integer(c_int64_t) :: phases = 0, spun = 0, yielded = 0, slept = 0, gave_up = 0
         integer(c_int64_t) :: waited_ns = 0, longest_ns = 0
         integer(c_int64_t) :: histogram(0:PHASER_WAIT_BUCKETS - 1) = 0
-        integer(c_int64_t) :: reserved(17) = 0
+        integer(c_int64_t) :: remote_ns = 0
+        integer(c_int64_t) :: reserved(16) = 0
     end type
 
     type, public :: phaser_party_stats_t
@@ -68,25 +73,7 @@
         logical :: undiagnosed = .false.
     end type
 
-    ! C's phaser_options_t, phaser_shape_t, phaser_party_stats_t and struct timespec.
-    type, bind(c) :: c_options
-        type(c_ptr) :: parent = c_null_ptr
-        type(c_funptr) :: on_advance = c_null_funptr
-        type(c_ptr) :: context = c_null_ptr
-        type(c_ptr) :: name = c_null_ptr
-        type(c_funptr) :: progress = c_null_funptr
-        integer(c_int64_t) :: spin_ns = 0
-        integer(c_int) :: wait_policy = 0
-        integer(c_int) :: max_lead = 0
-        logical(c_bool) :: statistics = .false.
-        integer(c_int) :: on_peer_death = 0
-        integer(c_int) :: max_handles = 0
-        integer(c_size_t) :: max_reduce_bytes = 0
-        logical(c_bool) :: persistent = .false.
-        logical(c_bool) :: undiagnosed = .false.
-        integer(c_int64_t) :: reserved(11) = 0
-    end type
-
+    ! C's phaser_shape_t, phaser_party_stats_t and struct timespec.
     type, bind(c) :: c_shape
         integer(c_int) :: fan_in = 0
         integer(c_int) :: levels = 0
@@ -104,5 +91,5 @@
         integer(c_long) :: seconds = 0, nanoseconds = 0
     end type
 
-    integer, parameter :: NAME_ROOM = 2*PHASER_MAX_NAME + 1 ! an option's name as a C string
-    integer, parameter :: FOUR_BYTES = 4 ! the usual kind of logical, which is reduced as an int32
+    integer, parameter :: COUNT_KIND = c_size_t ! of the C reductions
+    integer, parameter :: MAX_COPY = 2048 ! elements, so that two copies stay in the first cache
