@@ -1,14 +1,4 @@
-# The Fortran module. A project that embeds libphaser gets it only by enabling Fortran itself, and a
-# cross build only by naming a compiler, since a search would find the host's.
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
-  include(CheckLanguage)
-  check_language(Fortran)
-endif()
-if(NOT CMAKE_Fortran_COMPILER)
-  phaser_part("Fortran module" "a Fortran compiler, which an outer project must enable")
-  return()
-endif()
-enable_language(Fortran)
+# The Fortran modules. cmake/Fortran.cmake has found a compiler that can build them.
 phaser_part("Fortran module")
 
 include(Constants.cmake)
