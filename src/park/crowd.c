@@ -77,9 +77,9 @@ void crowd_end_yield(const struct policy *policy)
     int64_t own_ns =
         policy->parties * (policy->is_newcomer ? CREATE_PER_PARTY_NS : WAKE_PER_PARTY_NS);
     if (likely(lost <= SLOW_YIELD_NS + own_ns)) {
-        /* What a blind waiter's yield has run may be what it waits for, so it counts as a waiter.
-         */
-        if (unlikely(policy->is_blind) && lost > SWITCHED_YIELD_NS)
+        /* A waiter that polls for another process may have just yielded to it. That counts as
+         * another thread waiting here, so the next waits yield at once. */
+        if (unlikely(policy->config->progress) && lost > SWITCHED_YIELD_NS)
             load_note_wait(&policy->config->load, policy->cpu, 0);
         return;
     }

@@ -1,6 +1,8 @@
 set(bridge ${PROJECT_SOURCE_DIR}/src/bridges/mpi)
 phaser_test(mpi_large_job large_job.c ${bridge}/rank_list.c ${bridge}/roll_call.c)
 target_include_directories(test_mpi_large_job PRIVATE ${PROJECT_SOURCE_DIR}/src)
+phaser_test(mpi_sharing sharing.c ${bridge}/sharing.c)
+target_include_directories(test_mpi_sharing PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 if(NOT TARGET phaser_mpi)
   return()

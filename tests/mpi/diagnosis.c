@@ -143,8 +143,8 @@ static const void *outer_site;
  */
 const void *phaser_set_call_site(const void *return_address)
 {
-    Dl_info site;
-    Dl_info program;
+    Dl_info site = {0};
+    Dl_info program = {0};
     EXPECT(dladdr(return_address, &site) && dladdr(&sites_passed, &program));
     EXPECT(site.dli_fbase == program.dli_fbase);
     if (outer_site && sites_passed > 0)

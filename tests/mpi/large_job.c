@@ -110,7 +110,7 @@ START_TEST(one_rank_reports_whichever_are_absent_after_a_few_messages_for_each)
     ck_assert_int_eq(reports, 1);
     ck_assert_int_eq(wrongly_reported(), 0);
     ck_assert_int_ge(reported_ns, START_NS + LIMIT_NS);
-    ck_assert_int_le(messages, 5 * RANKS);
+    ck_assert_int_le(messages, 5L * RANKS);
 }
 
 START_TEST(ranks_that_come_after_the_report_make_no_other)
@@ -122,7 +122,7 @@ START_TEST(ranks_that_come_after_the_report_make_no_other)
     run_until(10 * SECOND);
     ck_assert_int_eq(reports, 1);
     ck_assert_int_eq(wrongly_reported(), 0);
-    ck_assert_int_le(messages, 2 * RANKS);
+    ck_assert_int_le(messages, 2L * RANKS);
 }
 
 /* Rank 0 stops before its call has reached the only other rank that waits. */

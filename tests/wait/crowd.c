@@ -187,6 +187,29 @@ START_TEST(a_serial_section_among_short_phases_puts_only_its_waiters_to_sleep)
 }
 END_TEST
 
+static bool no_progress(void *context)
+{
+    (void)context;
+    return false;
+}
+
+/* _i chooses a yield that runs another task, one that runs none, or a wait without a hook. */
+START_TEST(a_task_that_a_polling_waiter_yields_to_counts_as_a_waiter)
+{
+    enum { THREAD = 5 };
+    place(1, 1);
+    struct wait_config polling = config;
+    polling.progress = _i == 2 ? NULL : no_progress;
+    struct policy policy = new_wait(0);
+    policy.config = &polling;
+    load_note_wait(&config.load, 0, THREAD);
+    crowd_advise(&policy, LOAD_ALONE, now, 0);
+    now += _i == 1 ? MICROSECOND / 2 : 3 * MICROSECOND;
+    crowd_end_yield(&policy);
+    ck_assert_int_eq(load_note_wait(&config.load, 0, THREAD), _i == 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_balanced_team_yields_unless_its_work_is_long);
@@ -194,6 +217,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_cpu_that_keeps_idling_makes_the_whole_team_sleep_for_a_while);
     tcase_add_loop_test(tests, what_counts_as_idling_depends_on_the_wait, 0, 3);
     tcase_add_test(tests, the_busiest_cpu_keeps_its_few_threads_queued);
+    tcase_add_loop_test(tests, a_task_that_a_polling_waiter_yields_to_counts_as_a_waiter, 0, 3);
     tcase_add_test(tests, a_team_with_a_cpu_each_may_idle);
     tcase_add_loop_test(tests, a_lost_slice_stops_yields_on_every_cpu_for_longer_each_time, 0, 2);
     tcase_add_test(tests, a_serial_section_among_short_phases_puts_only_its_waiters_to_sleep);

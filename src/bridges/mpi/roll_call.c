@@ -73,7 +73,7 @@ void roll_call_receive(struct roll_call *self, int sender, struct roll_message m
     bool is_current = message.phase == self->phase;
     if (is_current && message.caller < self->caller)
         self->caller = message.caller;
-    if (is_current && self->caller == self->rank) {
+    if (is_current && self->has_answered) {
         self->has_answered[sender] = true;
         break_quiet(self, now_ns);
     }
