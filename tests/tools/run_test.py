@@ -26,15 +26,14 @@ def report(text):
     with connect() as client:
         client.sendall(text.encode())
 """
-# Prints each signal as it comes, and whether phaser-run sent it.
+# Prints each signal as it comes, and whether phaser-run sent it. SIGQUIT ends it normally.
 LISTEN = """
 import os, signal
 heard = {signal.SIGINT, signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1, signal.SIGCONT,
-         signal.SIGTSTP, signal.SIGRTMIN, signal.SIGRTMAX}
+         signal.SIGTSTP, signal.SIGQUIT, signal.SIGRTMIN, signal.SIGRTMAX}
 signal.pthread_sigmask(signal.SIG_BLOCK, heard)
-print(os.getpid(), flush=True)
-while True:
-    info = signal.sigwaitinfo(heard)
+print("ready", flush=True)
+while (info := signal.sigwaitinfo(heard)).si_signo != signal.SIGQUIT:
     print(info.si_signo, info.si_pid == os.getppid(), flush=True)
 """
 
@@ -130,7 +129,7 @@ class Signals(Case):
 
         prepare = os.setpgrp if terminal is None else take_terminal
         self.parent = self.start(*QUIET, *python(LISTEN), stdin=terminal, preexec_fn=prepare)
-        self.child = int(next_line(self.parent))
+        next_line(self.parent)
         self.expect_nothing_more()
 
     def expect(self, number: int, is_passed_on: bool) -> None:
@@ -140,6 +139,10 @@ class Signals(Case):
         self.parent.send_signal(signal.SIGRTMAX)  # of pending signals, this one is taken last
         self.expect(signal.SIGRTMAX, True)
 
+    def finish(self) -> None:
+        self.parent.send_signal(signal.SIGQUIT)
+        self.assertEqual(self.parent.wait(), 0)
+
     def test_a_signal_is_passed_on_unless_the_whole_group_had_it(self) -> None:
         self.listen()
         for number in signal.SIGRTMIN, signal.SIGTERM, signal.SIGINT, signal.SIGUSR1:
@@ -148,6 +151,7 @@ class Signals(Case):
             self.expect_nothing_more()
             self.parent.send_signal(number)
             self.expect(number, True)
+        self.finish()
 
     def test_a_terminals_interrupt_comes_once_and_its_hangup_is_passed_on(self) -> None:
         keyboard, terminal = os.openpty()
@@ -158,6 +162,7 @@ class Signals(Case):
         self.expect_nothing_more()
         os.close(keyboard)  # only the session's leader is told
         self.expect(signal.SIGHUP, True)
+        self.finish()
 
     def test_it_stops_and_continues_with_the_command(self) -> None:
         self.listen()
@@ -166,6 +171,7 @@ class Signals(Case):
         self.assertTrue(os.WIFSTOPPED(os.waitpid(self.parent.pid, os.WUNTRACED)[1]))
         os.kill(self.parent.pid, signal.SIGCONT)
         self.expect(signal.SIGCONT, True)
+        self.finish()
 
     def test_nothing_outlives_a_sigkill(self) -> None:
         self.listen()
