@@ -38,8 +38,8 @@ void sum_carry(struct sum *sum)
     if (carry != 0 && sum->first + sum->count < SUM_DIGITS)
         sum->digits[sum->count++] = carry;
     else if (carry != 0)
-        *sum = (struct sum){.kinds =
-                                sum->kinds | (carry > 0 ? HAS_PLUS_INFINITY : HAS_MINUS_INFINITY)};
+        *sum = (struct sum){
+            .kinds = (uint16_t)(sum->kinds | (carry > 0 ? HAS_PLUS_INFINITY : HAS_MINUS_INFINITY))};
 }
 
 /* Follows additions that have changed no digit by more than `load` * 2^52. */
@@ -58,7 +58,7 @@ void sum_add_values(struct sum *sum, const double *values, size_t count)
             sum->kinds |= (uint16_t)special_kind(bits);
             continue;
         }
-        sum->kinds |= bits == SIGN_BIT ? HAS_MINUS_ZERO : HAS_OTHER_TERM;
+        sum->kinds = (uint16_t)(sum->kinds | (bits == SIGN_BIT ? HAS_MINUS_ZERO : HAS_OTHER_TERM));
         if ((bits & ~SIGN_BIT) == 0)
             continue;
         struct digit_pair pair = digit_pair_of(bits);

@@ -75,7 +75,7 @@ static inline struct digit_pair digit_pair_of(uint64_t bits)
     uint32_t digit = position * ((1 << 20) / DIGIT_BITS + 1) >> 20; /* divides, in this range */
     uint64_t shift = position - digit * DIGIT_BITS;
     uint64_t significand = magnitude - ((uint64_t)position << FRACTION_BITS);
-    uint64_t sign = -(bits >> 63);
+    uint64_t sign = (~bits >> 63) - 1; /* all ones if negative; AVX2 has no arithmetic shift */
     return (struct digit_pair){digit,
                                (int64_t)(((significand << shift & DIGIT_MASK) ^ sign) - sign),
                                (int64_t)((significand >> (DIGIT_BITS - shift) ^ sign) - sign)};
