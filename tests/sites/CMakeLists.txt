@@ -9,7 +9,8 @@ endif()
 function(sites_test name source library optimisation)
   add_executable(test_${name} ${source})
   phaser_strict(test_${name})
-  target_compile_options(test_${name} PRIVATE -g -${optimisation})
+  # addr2line 2.40 misses inlined calls in clang's DWARF 5.
+  target_compile_options(test_${name} PRIVATE -g -gdwarf-4 -${optimisation})
   target_link_libraries(test_${name} PRIVATE ${library})
   set(check ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check.py
             ${CMAKE_CURRENT_SOURCE_DIR}/${source})
