@@ -13,52 +13,63 @@ ALWAYS_INLINE struct arrival arrive(struct waiter *waiter, phaser_t *p, unsigned
     return core_arrive(waiter, p, count, how | ARRIVE_ANONYMOUS, 0);
 }
 
-ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *elected)
+ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *elected, unsigned how, const void *site)
 {
-    CALL_ON(waiter, p);
-    struct arrival arrival = arrive(waiter, p, 1, elected ? ARRIVE_CANDIDATE : 0);
+    CALL_FROM(waiter, p, NULL, site, how & ARRIVE_UNHEARD);
+    struct arrival arrival = arrive(waiter, p, 1, how | (elected ? ARRIVE_CANDIDATE : 0));
     int result = arrival.phase;
     if (likely(result >= 0))
-        result = core_await_arrival(waiter, p, ARRIVE_ANONYMOUS, arrival, NULL);
+        result = core_await_arrival(waiter, p, how | ARRIVE_ANONYMOUS, arrival, NULL);
     if (elected)
         *elected = arrival.phase >= 0 && core_is_elected(p, arrival);
     return result < 0 ? result : (int)phase_after((uint32_t)arrival.phase);
 }
 
+NEVER_INLINE static int arrive_and_await_heard(phaser_t *p, bool *elected, const void *site)
+{
+    return arrive_and_await(p, elected, 0, site);
+}
+
 int phaser_arrive_and_await(phaser_t *p)
 {
-    return p ? arrive_and_await(p, NULL) : PHASER_INVALID;
+    if (!p)
+        return PHASER_INVALID;
+    return unlikely(p->listener) ? arrive_and_await_heard(p, NULL, CALL_SITE)
+                                 : arrive_and_await(p, NULL, ARRIVE_UNHEARD, NULL);
 }
 
 int phaser_arrive_and_elect(phaser_t *p, bool *elected)
 {
-    return p && elected ? arrive_and_await(p, elected) : PHASER_INVALID;
+    if (!p || !elected)
+        return PHASER_INVALID;
+    return unlikely(p->listener) ? arrive_and_await_heard(p, elected, CALL_SITE)
+                                 : arrive_and_await(p, elected, ARRIVE_UNHEARD, NULL);
 }
 
-ALWAYS_INLINE int arrive_only(phaser_t *p, int parties)
+NEVER_INLINE static int arrive_in_any_way(phaser_t *p, int parties, unsigned how, const void *site)
 {
     if (!p || parties < 1)
         return PHASER_INVALID;
-    CALL_ON(waiter, p);
-    return arrive(waiter, p, (unsigned)parties, 0).phase;
-}
-
-int phaser_bulk_arrive(phaser_t *p, int parties)
-{
-    return arrive_only(p, parties);
+    CALL_FROM(waiter, p, NULL, site, false);
+    return arrive(waiter, p, (unsigned)parties, how).phase;
 }
 
 int phaser_arrive(phaser_t *p)
 {
-    return arrive_only(p, 1);
+    if (unlikely(!p || p->listener))
+        return arrive_in_any_way(p, 1, 0, CALL_SITE);
+    CALL_FROM(waiter, p, NULL, NULL, true);
+    return arrive(waiter, p, 1, ARRIVE_UNHEARD).phase;
+}
+
+int phaser_bulk_arrive(phaser_t *p, int parties)
+{
+    return arrive_in_any_way(p, parties, 0, CALL_SITE);
 }
 
 int phaser_arrive_and_deregister(phaser_t *p)
 {
-    if (!p)
-        return PHASER_INVALID;
-    CALL_ON(waiter, p);
-    return arrive(waiter, p, 1, ARRIVE_LEAVING).phase;
+    return arrive_in_any_way(p, 1, ARRIVE_LEAVING, CALL_SITE);
 }
 
 ALWAYS_INLINE int await_within(phaser_t *p, int phase, struct limits limits)

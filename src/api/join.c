@@ -100,7 +100,7 @@ int phaser_party_set_name(phaser_party_t *party, const char *name)
     int result = use_handle(party);
     if (result < 0)
         return result;
-    CALL_THROUGH(waiter, party, CALL_SITE);
+    CALL_THROUGH(waiter, party, CALL_SITE, false);
     return p->attachment ? slots_set_name(waiter, party, name, size)
                          : heap_set_name(p, party->slot, name, size);
 }

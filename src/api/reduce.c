@@ -32,13 +32,13 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
             party->phaser); /* someone may still be reading its last contribution */
     if (descriptor_is_small(offer.descriptor) && !terms_are_used(party->phaser->block))
         combine_prefetch(party);
-    CALL_THROUGH(waiter, party, site);
+    CALL_THROUGH(waiter, party, site, false);
     if (offer.reducer)
         party->slot->member.reducer = *offer.reducer;
     bool borrows =
         then_wait && borrow_is_possible(waiter, party->phaser, offer.descriptor, offer.in);
     combine_contribute(party, offer.descriptor, offer.in, offer.out, borrows);
-    int result = signal_and_wait(waiter, party, then_wait);
+    int result = signal_and_wait(waiter, party, then_wait, 0);
     if (unlikely(borrows && result == PHASER_TERMINATED))
         borrow_await_return(waiter, party->phaser);
     return result;

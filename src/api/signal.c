@@ -3,17 +3,29 @@
 
 #include "party/pending.h"
 
+ALWAYS_INLINE int signal_once(phaser_party_t *party, bool then_wait, unsigned how, const void *site)
+{
+    CALL_THROUGH(waiter, party, site, how & ARRIVE_UNHEARD);
+    combine_withdraw(party);
+    return signal_and_wait(waiter, party, then_wait, how);
+}
+
+NEVER_INLINE static int signal_once_heard(phaser_party_t *party, bool then_wait, const void *site)
+{
+    return signal_once(party, then_wait, 0, site);
+}
+
+/* For a signal-wait party that has yet to signal. */
 ALWAYS_INLINE int signal_plainly(phaser_party_t *party, bool then_wait, const void *site)
 {
-    CALL_THROUGH(waiter, party, site);
-    combine_withdraw(party);
-    return signal_and_wait(waiter, party, then_wait);
+    return unlikely(party->phaser->listener) ? signal_once_heard(party, then_wait, site)
+                                             : signal_once(party, then_wait, ARRIVE_UNHEARD, NULL);
 }
 
 static int signal_only(phaser_party_t *party, struct limits limits, const void *site)
 {
     phaser_t *root = party->phaser->root;
-    CALL_THROUGH(waiter, party, site);
+    CALL_THROUGH(waiter, party, site, false);
     int phase =
         root->max_lead && !party->allowance ? lead_await_allowance(waiter, party, limits) : 0;
     CHANGE(change, root);
@@ -21,7 +33,7 @@ static int signal_only(phaser_party_t *party, struct limits limits, const void *
         phase = change_begin_arrival(&change, waiter, limits.deadline_ns);
     if (unlikely(phase < 0))
         return phase;
-    phase = slot_is_due(root, party->slot) ? party_arrive(waiter, party).phase
+    phase = slot_is_due(root, party->slot) ? party_arrive(waiter, party, 0).phase
                                            : pending_signal(waiter, root, party->slot);
     if (phase >= 0) {
         party->phase = phase_after(party->phase);
@@ -48,7 +60,7 @@ static int wait_within(phaser_party_t *party, struct limits limits, const void *
     phaser_t *p = party->phaser;
     if (party->mode == PHASER_SIGNAL_WAIT && !party->signalled)
         return core_phase(p) < 0 ? core_end_code(p) : PHASER_INVALID;
-    CALL_THROUGH(waiter, party, site);
+    CALL_THROUGH(waiter, party, site, false);
     /* It needs a CPU in each phase as an arriver does. A wait with a limit may be repeated. */
     if (party->mode == PHASER_WAIT_ONLY && limits.deadline_ns == NEVER)
         load_note_arrival(&p->config.load, party->phase);

@@ -14,27 +14,30 @@ ALWAYS_INLINE int use_handle(phaser_party_t *party)
 }
 
 /* Declares `name`, the waiter of a call through a handle, and tells reports whose it is. */
-#define CALL_THROUGH(name, party, site)                                                            \
-    CALL_FROM(name, (party)->phaser, party, site);                                                 \
+#define CALL_THROUGH(name, party, site, is_unheard)                                                \
+    CALL_FROM(name, (party)->phaser, party, site, is_unheard);                                     \
     sys_store(&(party)->slot->thread_id, waiter_thread(name), RELAXED)
 
-ALWAYS_INLINE struct arrival arrive_by_handle(struct waiter *waiter, phaser_party_t *party)
+ALWAYS_INLINE struct arrival arrive_by_handle(struct waiter *waiter, phaser_party_t *party,
+                                              unsigned how)
 {
     CHANGE(change, party->phaser);
     int refusal = change_begin_arrival(&change, waiter, NEVER);
-    return unlikely(refusal < 0) ? (struct arrival){.phase = refusal} : party_arrive(waiter, party);
+    return unlikely(refusal < 0) ? (struct arrival){.phase = refusal}
+                                 : party_arrive(waiter, party, how);
 }
 
 /* Signals for a signal-wait party that has not, with whatever its slot holds, and then waits if
- * asked to. Returns as phaser_signal() or phaser_wait(). */
-ALWAYS_INLINE int signal_and_wait(struct waiter *waiter, phaser_party_t *party, bool then_wait)
+ * asked to. `how` is 0 or ARRIVE_UNHEARD. Returns as phaser_signal() or phaser_wait(). */
+ALWAYS_INLINE int signal_and_wait(struct waiter *waiter, phaser_party_t *party, bool then_wait,
+                                  unsigned how)
 {
-    struct arrival arrival = arrive_by_handle(waiter, party);
+    struct arrival arrival = arrive_by_handle(waiter, party, how);
     party->signalled = arrival.phase >= 0;
     if (!then_wait || unlikely(arrival.phase < 0))
         return arrival.phase;
     return party_end_wait(
-        party, core_await_arrival(waiter, party->phaser, 0, arrival, party_helper(party)));
+        party, core_await_arrival(waiter, party->phaser, how, arrival, party_helper(party)));
 }
 
 /* What a signal gives while the party has yet to wait for its last: that phase, or how it ended. */

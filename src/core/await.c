@@ -147,7 +147,7 @@ int core_time_wait(struct tree_wait *self)
 ALWAYS_INLINE int await(struct waiter *waiter, phaser_t *p, uint32_t phase, struct limits limits,
                         helper_t help, bool needs_present_phase)
 {
-    struct wait_hints hints = {&p->root_block->state, 0, true, needs_present_phase};
+    struct wait_hints hints = {&p->root_block->state, 0, true, needs_present_phase, false};
     struct fanout *fanout = core_fanout(p);
     const struct release_word *word = fanout ? fanout_word(fanout, sys_cpu_current()) : NULL;
     if (unlikely(word) && !needs_present_phase && release_word_shows(word, phase_after(phase)))

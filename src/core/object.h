@@ -100,12 +100,13 @@ ALWAYS_INLINE void core_note_call(struct waiter *waiter, const phaser_t *p, phas
     sys_probe(site, p->root, waiter->site);
 }
 
-/* Declares `name`, the waiter of a call on `p` that lasts to the end of the scope. */
-#define CALL_FROM(name, p, party, site)                                                            \
+/* Declares `name`, the waiter of a call on `p` that lasts to the end of the scope. The busiest
+ * calls have a copy for when there is no listener, in which `is_unheard` is a constant. */
+#define CALL_FROM(name, p, party, site, is_unheard)                                                \
     WAITER(name, &(p)->owner->callers);                                                            \
-    if (unlikely((p)->listener))                                                                   \
+    if (!(is_unheard) && unlikely((p)->listener))                                                  \
     core_note_call(name, p, party, site)
-#define CALL_ON(name, p) CALL_FROM(name, p, NULL, CALL_SITE)
+#define CALL_ON(name, p) CALL_FROM(name, p, NULL, CALL_SITE, false)
 
 /* ACQUIRE pairs with the advance, for those who join or ask for the phase. */
 static inline state_t core_root_state(const phaser_t *p)

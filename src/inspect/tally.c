@@ -2,35 +2,24 @@
 
 #include "sys/memory.h"
 
-static unsigned bucket_of(const void *site)
+bool tally_add_site(struct tally *tally, const void *site, struct site_tally *first)
 {
-    return ((uintptr_t)site ^ (uintptr_t)site >> 4) % SITE_BUCKETS;
-}
-
-struct site_tally *tally_at(struct tally *tally, const void *site)
-{
-    _Atomic(struct site_tally *) *bucket = &tally->sites[bucket_of(site)];
-    for (;;) {
-        struct site_tally *first = sys_load(bucket, ACQUIRE); /* pairs with the CAS */
-        for (struct site_tally *at = first; at; at = at->next)
-            if (likely(at->site == site))
-                return at;
-        struct site_tally *added = sys_new(struct site_tally);
-        if (!added)
-            return NULL;
-        added->site = site;
-        added->next = first;
-        if (sys_cas(bucket, &first, added, RELEASE, RELAXED))
-            return added;
+    struct site_tally *added = sys_new(struct site_tally);
+    if (!added)
+        return false;
+    added->site = site;
+    added->next = first;
+    if (!sys_cas(&tally->sites[bucket_of(site)], &first, added, RELEASE,
+                 RELAXED)) /* publishes it */
         sys_free(added);
-    }
+    return true;
 }
 
 struct site_tally *tally_next_site(const struct tally *tally, const struct site_tally *site)
 {
     struct site_tally *next = site ? site->next : NULL;
     for (unsigned i = site ? bucket_of(site->site) + 1 : 0; !next && i < SITE_BUCKETS; i++)
-        next = sys_load(&tally->sites[i], ACQUIRE); /* pairs with tally_at() */
+        next = sys_load(&tally->sites[i], ACQUIRE); /* pairs with tally_add_site() */
     return next;
 }
 

@@ -49,8 +49,27 @@ static inline uint64_t count_up(_Atomic uint64_t *figure, uint64_t amount)
     return sum;
 }
 
+static inline unsigned bucket_of(const void *site)
+{
+    return ((uintptr_t)site ^ (uintptr_t)site >> 4) % SITE_BUCKETS;
+}
+
+/* Adds one in front of `first`, unless another thread has just added something. Returns false if
+ * there is no memory. */
+bool tally_add_site(struct tally *tally, const void *site, struct site_tally *first);
+
 /* Finds or makes one, from any thread. NULL if there is no memory. */
-struct site_tally *tally_at(struct tally *tally, const void *site);
+ALWAYS_INLINE struct site_tally *tally_at(struct tally *tally, const void *site)
+{
+    struct site_tally *first;
+    do {
+        first = sys_load(&tally->sites[bucket_of(site)], ACQUIRE); /* pairs with tally_add_site() */
+        for (struct site_tally *at = first; at; at = at->next)
+            if (likely(at->site == site))
+                return at;
+    } while (tally_add_site(tally, site, first));
+    return NULL;
+}
 
 /* The first with NULL, and then the one after `site`, or NULL. */
 struct site_tally *tally_next_site(const struct tally *tally, const struct site_tally *site);

@@ -8,11 +8,12 @@
 #include "party/lead.h"
 
 /* Signals the present phase, which is waiting for this party, with whatever its slot holds. */
-ALWAYS_INLINE struct arrival party_arrive(struct waiter *waiter, phaser_party_t *party)
+ALWAYS_INLINE struct arrival party_arrive(struct waiter *waiter, phaser_party_t *party,
+                                          unsigned how)
 {
     /* RELEASE: whoever reads the slot sees the contribution, even before the arrival. */
     sys_store(&party->slot->next_phase, phase_after(party->phase), RELEASE);
-    return core_arrive(waiter, party->phaser, 1, 0, party->slot->leaf);
+    return core_arrive(waiter, party->phaser, 1, how, party->slot->leaf);
 }
 
 ALWAYS_INLINE helper_t party_helper(const phaser_party_t *party)
