@@ -10,7 +10,13 @@
 #include "sys/atomic.h"
 #include "sys/compiler.h"
 
-enum { TRAIL_LENGTH = 128, COMPARED_AT_ONCE = 96, MOST_ALIKE = 4 };
+/* The length is a power of two. It leaves room for a partner to run on during a comparison. */
+#ifndef TRAIL_LENGTH /* the schedule explorer sets a short one */
+#define TRAIL_LENGTH 128
+#define COMPARED_AT_ONCE 96
+#endif
+
+enum { MOST_ALIKE = 4 };
 
 /* A site of the party, and one of its partner. */
 typedef uintptr_t site_pair_t[2];

@@ -127,6 +127,31 @@ SCENARIO(inspect_watchdog_reports_a_phase_once, 1)
     always(machine.reports == 1);
 }
 
+static void signal_for_both(int unused)
+{
+    (void)unused;
+    for (int member = 0; member < 2; member++)
+        always(phaser_signal(team.handle[member]) == phase_of(2));
+}
+
+/* The arrivals at round 2 compare their call sites, as the report does. */
+SCENARIO(inspect_watchdog_races_a_comparison_of_sites, 1)
+{
+    set_watchdog();
+    team_create_empty(2, FLAT, PASSIVE);
+    team_join(0, PHASER_SIGNAL_WAIT);
+    team_join(1, PHASER_SIGNAL_WAIT);
+    for (int round = 0; round < 2; round++) {
+        always(phaser_signal(team.handle[0]) == phase_of(round));
+        always(phaser_next(team.handle[1]) == phase_of(round + 1));
+        always(phaser_wait(team.handle[0]) == phase_of(round + 1));
+    }
+    spawn(signal_for_both, 0, 1);
+    rely_on_timers();
+    phaser_await_for(team.root, phase_of(2), 3 * MILLISECOND, NULL);
+    team_destroy();
+}
+
 static void meet_and_destroy(int member)
 {
     meet(member, 0);
