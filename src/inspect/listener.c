@@ -163,6 +163,8 @@ int inspect_attach(phaser_t *root, const phaser_options_t *options)
     sys_once(&once, start_diagnosis);
     if (likely(!settings.is_on && !options->statistics))
         return 0;
+    root->is_rcu_read =
+        settings.watchdog_ns != 0; /* a report may name any tree that a thread waits on */
     if (options->undiagnosed) {
         root->listener = ignore_event;
         return 0;
@@ -175,7 +177,6 @@ int inspect_attach(phaser_t *root, const phaser_options_t *options)
     root->observation = observation;
     root->listener = on_event;
     root->times_waits = observation->counts;
-    root->is_rcu_read = settings.watchdog_ns != 0;
     return 0;
 }
 

@@ -71,8 +71,8 @@ static void fold_cheapest(struct records *records)
 
 void records_close(struct records *records, struct party_record *record)
 {
-    tally_for_each_site (site, &record->tally) /* ACQUIRE pairs with the end of a wait */
-        record_charge(sys_load(&site->culprit, ACQUIRE), site->site,
+    tally_for_each_site (site, &record->tally) /* RELAXED: records are made under the lock */
+        record_charge(sys_load(&site->culprit, RELAXED), site->site,
                       sys_swap(&site->owed_ns, 0, RELAXED));
     if (record->slot)
         copy_name(record->name, slot_name(record->slot));

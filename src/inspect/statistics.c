@@ -84,8 +84,7 @@ NEVER_INLINE static void charge(struct observation *observation, struct party_re
         remote_ns = (uint64_t)(now_ns - local_until_ns);
     count_up(&record->tally.counters[REMOTE_NS], remote_ns);
     record_charge(culprit, at->site, owed_ns - remote_ns);
-    /* RELEASE passes the record on to whoever settles the rest. */
-    sys_store(&at->culprit, remote_ns < owed_ns / 2 ? culprit : NULL, RELEASE);
+    sys_store(&at->culprit, remote_ns < owed_ns / 2 ? culprit : NULL, RELAXED);
 }
 
 static void count_length(_Atomic uint64_t *counters, uint64_t ns)

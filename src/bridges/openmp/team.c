@@ -55,8 +55,12 @@ struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns,
         return NULL;
     team->expects_gaps = policy == PHASER_POLICY_ADAPTIVE;
     phaser_options_t barriers = {.wait_policy = policy, .spin_ns = spin_ns, .name = "OpenMP team"};
-    phaser_options_t soon = {.wait_policy = policy, .spin_ns = spin_ns, .undiagnosed = true};
-    phaser_options_t later = {.wait_policy = policy, .spin_ns = BRIEF_SPIN_NS, .undiagnosed = true};
+    phaser_options_t soon = {.wait_policy = policy,
+                             .spin_ns = spin_ns,
+                             .name = "next OpenMP region",
+                             .undiagnosed = true};
+    phaser_options_t later = soon;
+    later.spin_ns = BRIEF_SPIN_NS;
     bool is_whole = phaser_create(&team->barriers, 0, &barriers) == 0 &&
                     phaser_create(&team->forks[GAP_SHORT], 0, &soon) == 0 &&
                     phaser_create(&team->forks[GAP_LONG], 0, &later) == 0;

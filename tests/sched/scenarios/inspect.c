@@ -1,5 +1,6 @@
 /* Reports are safe while the phaser runs. */
 #include "scenarios/team.h"
+#include "sys/futex.h"
 
 static void describe(void)
 {
@@ -97,6 +98,22 @@ SCENARIO(inspect_statistics_charge_a_wait_that_ends_two_phases_late, 1)
     team_destroy();
 }
 
+SCENARIO(inspect_statistics_take_two_charges_at_one_site, 1)
+{
+    phaser_options_t options = PASSIVE;
+    options.statistics = true;
+    team_create(1, FLAT, options);
+    spawn(watch_first_round, 0, 1);
+    spawn(watch_first_round, 0, 2);
+    arrive_in(0);
+    join_all();
+    phaser_stats_t stats;
+    phaser_party_stats_t row;
+    always(phaser_statistics(team.root, &stats) == 0);
+    always(phaser_party_statistics(team.root, &row, 1) == 1 && row.cost_ns <= stats.waited_ns);
+    team_destroy();
+}
+
 static void set_watchdog(void)
 {
     machine.setting[0] = "PHASER_WATCHDOG";
@@ -130,6 +147,8 @@ SCENARIO(inspect_watchdog_reports_a_phase_once, 1)
 static void signal_for_both(int unused)
 {
     (void)unused;
+    rely_on_timers();
+    sys_nap(sys_now_ns() + 2500 * MICROSECOND); /* past the report, with nothing to order the two */
     for (int member = 0; member < 2; member++)
         always(phaser_signal(team.handle[member]) == phase_of(2));
 }
@@ -167,13 +186,25 @@ static void stall_elsewhere(int unused)
     always(phaser_destroy(stuck) == 0);
 }
 
-SCENARIO(inspect_watchdog_looks_at_a_tree_that_is_destroyed, 1)
+static void look_at_a_tree_that_is_destroyed(bool is_undiagnosed)
 {
     set_watchdog();
     machine.cpus = 1; /* so the stalled thread passes its time in slow yields, and needs no timer */
     add_busy_neighbour();
-    team_create(2, FLAT, PASSIVE);
+    phaser_options_t options = PASSIVE;
+    options.undiagnosed = is_undiagnosed;
+    team_create(2, FLAT, options);
     spawn(stall_elsewhere, 0, 1);
     spawn(only_arrive, 1, 2);
     meet_and_destroy(0);
+}
+
+SCENARIO(inspect_watchdog_looks_at_a_tree_that_is_destroyed, 1)
+{
+    look_at_a_tree_that_is_destroyed(false);
+}
+
+SCENARIO(inspect_watchdog_looks_at_an_undiagnosed_tree, 1)
+{
+    look_at_a_tree_that_is_destroyed(true);
 }
