@@ -17,9 +17,13 @@
 #endif
 #define sys_local(variable) (&(variable))
 
-/* A zeroed one has not run. */
+/* A zeroed one has not run. If fork() interrupts the function, the child runs it again. */
 struct sys_once {
+#ifdef __GLIBC__
     pthread_once_t control;
+#else
+    _Atomic int runner; /* the id of the process that is running it, or -1 once it has run */
+#endif
 };
 
 void sys_once(struct sys_once *once, void (*function)(void));
