@@ -3,6 +3,7 @@
 #include "park/callback.h"
 #include "party/borrow.h"
 #include "party/kernels.h"
+#include "sum/accumulator.h"
 #include "sys/float_mode.h"
 
 #include <limits.h>
@@ -12,6 +13,7 @@ struct offer {
     void *out;
     struct descriptor descriptor;
     const phaser_reducer_t *reducer;
+    bool rounds; /* `out` is a double, for one exact sum */
 };
 
 ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool then_wait,
@@ -30,7 +32,8 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
     if (unlikely(core_is_ending(party->phaser)) && core_phase(party->phaser) < 0)
         return core_end_code(
             party->phaser); /* someone may still be reading its last contribution */
-    if (descriptor_is_small(offer.descriptor) && !terms_are_used(party->phaser->block))
+    if (offer.rounds ||
+        (descriptor_is_small(offer.descriptor) && !terms_are_used(party->phaser->block)))
         combine_prefetch(party);
     CALL_THROUGH(waiter, party, site, false);
     if (offer.reducer)
@@ -38,6 +41,7 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
     bool borrows =
         then_wait && borrow_is_possible(waiter, party->phaser, offer.descriptor, offer.in);
     combine_contribute(party, offer.descriptor, offer.in, offer.out, borrows);
+    party->rounds = offer.rounds;
     int result = signal_and_wait(waiter, party, then_wait, 0);
     if (unlikely(borrows && result == PHASER_TERMINATED))
         borrow_await_return(waiter, party->phaser);
@@ -51,7 +55,8 @@ ALWAYS_INLINE int contribute_built_in(phaser_party_t *party, const void *in, voi
     if (!kernel_for(type, op, 0) || (uint64_t)count > MOST_ELEMENTS)
         return PHASER_INVALID;
     struct descriptor descriptor = descriptor_of(count, type_size(type), type, op);
-    return contribute(party, (struct offer){in, out, descriptor, NULL}, then_wait, CALL_SITE);
+    return contribute(party, (struct offer){in, out, descriptor, NULL, false}, then_wait,
+                      CALL_SITE);
 }
 
 static int contribute_with(phaser_party_t *party, const void *in, void *out, int count,
@@ -61,7 +66,7 @@ static int contribute_with(phaser_party_t *party, const void *in, void *out, int
         count < 0)
         return PHASER_INVALID;
     struct descriptor descriptor = descriptor_of(count, reducer->size, 0, OP_USER);
-    return contribute(party, (struct offer){in, out, descriptor, reducer}, then_wait, site);
+    return contribute(party, (struct offer){in, out, descriptor, reducer, false}, then_wait, site);
 }
 
 int phaser_allreduce(phaser_party_t *party, const void *in, void *out, int count,
@@ -98,6 +103,13 @@ int phaser_contribute_with(phaser_party_t *party, const void *in, void *out, int
                            const phaser_reducer_t *reducer)
 {
     return contribute_with(party, in, out, count, reducer, false, CALL_SITE);
+}
+
+int phaser_allreduce_sum(phaser_party_t *party, const phaser_sum_t *mine, double *out)
+{
+    if (!sum_is_valid((const struct sum *)mine))
+        return PHASER_INVALID;
+    return contribute(party, (struct offer){mine, out, ONE_EXACT_SUM, NULL, true}, true, CALL_SITE);
 }
 
 int phaser_abstain(phaser_party_t *party)

@@ -1,10 +1,7 @@
-/* The calls on exact sums. */
-#include "party/slot.h"
+/* The calls on one exact sum. Its allreduce is in reduce.c. */
 #include "sum/arrays.h"
 #include "sum/round.h"
 #include "sys/vectors.h"
-
-#include <phaser/wrap.h>
 
 static int add(phaser_sum_t *sum, enum source source, const void *x, const void *y, size_t count)
 {
@@ -50,13 +47,4 @@ double phaser_sum_value(const phaser_sum_t *sum)
 float phaser_sum_float_value(const phaser_sum_t *sum)
 {
     return sum_to_float((const struct sum *)sum);
-}
-
-int phaser_allreduce_sum(phaser_party_t *party, const phaser_sum_t *mine, double *out)
-{
-    if (!party || !sum_is_valid((const struct sum *)mine))
-        return PHASER_INVALID;
-    if (unlikely(party->phaser->listener))
-        phaser_set_call_site(__builtin_return_address(0));
-    return phaser_allreduce(party, mine, out, 1, PHASER_EXACT_SUM, (phaser_op_t)OP_ROUNDED_SUM);
 }

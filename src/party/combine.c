@@ -4,11 +4,12 @@
 #include "party/chunks.h"
 #include "sum/round.h"
 
-static void remember(struct party_state *state, size_t place, const struct contribution *found)
+static void remember(const phaser_t *p, size_t place, const struct member *member)
 {
+    const void *data = member_data(p, member, member_contribution(member)->descriptor);
     /* RELAXED: a hint. Written only when it changes, so that the line stays with its readers. */
-    if (place < PREFETCHED_MEMBERS && sys_load(&state->recent[place], RELAXED) != found)
-        sys_store(&state->recent[place], found, RELAXED);
+    if (sys_load(&p->party_state->recent[place], RELAXED) != data)
+        sys_store(&p->party_state->recent[place], data, RELAXED);
 }
 
 /* What a closer learns from its members' descriptors. */
@@ -16,7 +17,6 @@ struct survey {
     struct descriptor total;
     struct turnout turnout;
     uint32_t inputs;
-    uint32_t rounded_inputs;
     bool borrows;
 };
 
@@ -38,10 +38,6 @@ ALWAYS_INLINE void add_to_survey(struct survey *survey, struct party_table *tabl
     else if (descriptor_op(own) == OP_USER &&
              member->reducer.combine != table->branch.reducer.combine)
         own = descriptor_of_error(PHASER_MISMATCH);
-    if (descriptor_is_rounded(own)) {
-        own = descriptor_of_exact_sum(PHASER_SUM);
-        survey->rounded_inputs++;
-    }
     survey->inputs++;
     survey->total = descriptor_merge(survey->total, own);
 }
@@ -53,7 +49,8 @@ static struct survey survey_members(phaser_t *p)
     size_t place = 0;
     open_list_for_each (link, &table->members) {
         const struct member *member = container_of(link, struct member, link);
-        remember(p->party_state, place++, member_contribution(member));
+        if (place < PREFETCHED_MEMBERS)
+            remember(p, place++, member);
         add_to_survey(&survey, table, member);
     }
     if (!p->parent) { /* RELAXED: the count changes only while the root is open */
@@ -111,8 +108,11 @@ static void combine_slots(struct waiter *waiter, phaser_t *p, uint32_t phase)
      * nobody is setting it, and the advance publishes the change. */
     if (is_idle)
         sys_and(&p->block->flags, ~(uint32_t)FLAG_COMBINE, RELAXED);
-    bool is_rounded = survey.rounded_inputs == survey.inputs && descriptor_count(survey.total) > 0;
-    terms_arrange(p, is_rounded ? descriptor_of_exact_sum(OP_ROUNDED_SUM) : survey.total);
+    terms_arrange(p, survey.total);
+    if (!p->parent && descriptors_equal(survey.total, ONE_EXACT_SUM)) {
+        double rounded = sum_to_double(combine_result(p));
+        memcpy(member_contribution(&table_of(p)->branch)->small, &rounded, sizeof rounded);
+    }
 }
 
 void combine_members(struct waiter *waiter, phaser_t *p, uint32_t phase)
@@ -142,14 +142,13 @@ int combine_collect(phaser_party_t *party)
     struct descriptor total = member_contribution(branch)->descriptor;
     if (unlikely(descriptor_count(total) < 0))
         return descriptor_error(total);
-    if (party->out && descriptor_count(total) > 0) {
+    if (party->out && party->rounds) {
+        memcpy(party->out, member_contribution(branch)->small, sizeof(double));
+    } else if (party->out && descriptor_count(total) > 0) {
         const void *result = combine_result(root);
         if (unlikely(!result))
             return PHASER_NO_MEMORY;
-        if (descriptor_is_rounded(party->slot->contribution.descriptor))
-            *(double *)party->out = sum_to_double(result);
-        else
-            copy_elements(party->out, result, descriptor_bytes(total));
+        copy_elements(party->out, result, descriptor_bytes(total));
     }
     party->contributors = branch->turnout.contributors;
     return 0;

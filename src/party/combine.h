@@ -10,6 +10,11 @@
 #include "party/fold.h"
 #include "party/terms.h"
 
+#include <phaser/sum.h>
+
+/* The root rounds such a result once for all, into the state word's line. */
+#define ONE_EXACT_SUM descriptor_of(1, sizeof(phaser_sum_t), PHASER_EXACT_SUM, PHASER_SUM)
+
 /* What a slot holds in place of a descriptor when its party abstains. It merges as none does, and
  * `op` only tells it from a plain signal. */
 #define ABSTENTION descriptor_of(0, 0, 0, 1)
@@ -22,7 +27,7 @@ static inline void combine_prefetch(const phaser_party_t *party)
     sys_cpu_prefetch_to_write(&party->slot->contribution);
     sys_cpu_prefetch_to_write(&p->block->state);
     for (size_t i = 0; i < PREFETCHED_MEMBERS; i++) {
-        const struct contribution *other = sys_load(&p->party_state->recent[i], RELAXED);
+        const void *other = sys_load(&p->party_state->recent[i], RELAXED);
         if (other)
             sys_cpu_prefetch(other);
     }
@@ -63,11 +68,10 @@ ALWAYS_INLINE void combine_contribute(phaser_party_t *party, struct descriptor d
         slot_describe(party->slot, copy_to_slot(party, descriptor, in), NULL);
     party->contributed = true;
     party->out = out;
-    struct descriptor held = party->slot->contribution.descriptor;
-    uint8_t tag = descriptor_is_small(held) ? term_tag(held) : 0;
+    uint8_t tag = borrows ? 0 : term_tag(party->slot->contribution.descriptor);
     if (tag && slot_has_term(p, party->slot))
         slot_put_term(p, party->slot, tag);
-    else if (!descriptor_is_rounded(held) || !slot_put_estimate(p, party->slot, in))
+    else
         block_set_flags(p->block, FLAG_COMBINE);
 }
 
@@ -109,9 +113,8 @@ ALWAYS_INLINE void combine_collect_term(phaser_party_t *party)
     if (likely(!fanout) || !release_word_read(fanout_word(fanout, sys_cpu_current()),
                                               phase_after(party->phase), &result))
         result = root->block->terms.result;
-    size_t bytes = descriptor_bytes(party->slot->contribution.descriptor);
-    if (party->out) /* of a rounded sum, it wants only the double */
-        copy_elements(party->out, &result, bytes < sizeof result ? bytes : sizeof result);
+    if (party->out)
+        copy_elements(party->out, &result, descriptor_bytes(party->slot->contribution.descriptor));
     party->contributors = table_of(root)->branch.turnout.contributors;
 }
 

@@ -3,12 +3,9 @@
 #ifndef PARTY_DESCRIPTOR_H
 #define PARTY_DESCRIPTOR_H
 
-#include <phaser/sum.h>
+#include <phaser/reduce.h>
 
-enum {
-    OP_ROUNDED_SUM = 14, /* PHASER_SUM of one exact sum, by a party that wants a double */
-    OP_USER = 31         /* a phaser_reducer_t */
-};
+enum { OP_USER = 31 /* a phaser_reducer_t */ };
 
 #define MOST_ELEMENTS ((UINT64_C(1) << 39) - 1)
 
@@ -72,17 +69,6 @@ static inline size_t descriptor_bytes(struct descriptor descriptor)
     return descriptor_count(descriptor) > 0
                ? (size_t)descriptor_count(descriptor) * descriptor_size(descriptor)
                : 0;
-}
-
-static inline struct descriptor descriptor_of_exact_sum(unsigned op)
-{
-    return descriptor_of(1, sizeof(phaser_sum_t), PHASER_EXACT_SUM, op);
-}
-
-/* Only a slot or a term has this. To the others, its party contributes with PHASER_SUM. */
-static inline bool descriptor_is_rounded(struct descriptor descriptor)
-{
-    return descriptors_equal(descriptor, descriptor_of_exact_sum(OP_ROUNDED_SUM));
 }
 
 /* Describes the combination of two contributions. An error wins, and one that names a cause wins

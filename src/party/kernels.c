@@ -1,5 +1,7 @@
 #include "party/kernels.h"
 
+#include "sum/accumulator.h"
+
 #include <math.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
@@ -62,7 +64,8 @@ FLOAT_KERNELS(double)
             [PHASER_UINT64] = {INTEGER_ROW(u, 64, width)},                                         \
             [PHASER_FLOAT] = {FLOAT_ROW(float, width)},                                            \
             [PHASER_DOUBLE] = {FLOAT_ROW(double, width)},                                          \
+            [PHASER_EXACT_SUM] = {sum_merge_arrays},                                               \
     },
 
-const kernel_t kernels[VECTOR_WIDTHS][PHASER_DOUBLE + 1][PHASER_BIT_XOR + 1] = {
+const kernel_t kernels[VECTOR_WIDTHS][PHASER_EXACT_SUM + 1][PHASER_BIT_XOR + 1] = {
     FOR_EACH_VECTOR_WIDTH(TABLE, )};

@@ -2,9 +2,9 @@
 #ifndef PARTY_KERNELS_H
 #define PARTY_KERNELS_H
 
-#include "party/descriptor.h"
-#include "sum/accumulator.h"
 #include "sys/vectors.h"
+
+#include <phaser/sum.h>
 
 #include <string.h>
 
@@ -12,7 +12,7 @@
 typedef void (*kernel_t)(void *result, const void *first, const void *second, size_t count);
 
 /* By the width of their vectors. All give the same numbers. */
-extern const kernel_t kernels[VECTOR_WIDTHS][PHASER_DOUBLE + 1][PHASER_BIT_XOR + 1];
+extern const kernel_t kernels[VECTOR_WIDTHS][PHASER_EXACT_SUM + 1][PHASER_BIT_XOR + 1];
 
 /* Fewer elements than this do not repay the start of a wide loop. */
 enum { WIDE_KERNEL_COUNT = 32 };
@@ -20,10 +20,8 @@ enum { WIDE_KERNEL_COUNT = 32 };
 /* For arrays of `count` elements. NULL if the operation does not exist for the type. */
 static inline kernel_t kernel_for(unsigned type, unsigned op, size_t count)
 {
-    if (type > PHASER_DOUBLE || op > PHASER_BIT_XOR)
-        return type == PHASER_EXACT_SUM && (op == PHASER_SUM || op == OP_ROUNDED_SUM)
-                   ? sum_merge_arrays
-                   : NULL;
+    if (type > PHASER_EXACT_SUM || op > PHASER_BIT_XOR)
+        return NULL;
     return kernels[count < WIDE_KERNEL_COUNT ? 0 : sys_vector_width()][type][op];
 }
 

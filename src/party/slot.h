@@ -107,7 +107,7 @@ struct party_state {
     struct party_table *table;
     const struct slot_allocator *allocator;
     /* Where the first few contributions were at the last combining. Only prefetched. */
-    _Atomic(const struct contribution *) recent[PREFETCHED_MEMBERS];
+    _Atomic(const void *) recent[PREFETCHED_MEMBERS];
 
     /* Under the tree's lock. */
     _Alignas(CACHE_LINE) struct link handles; /* those that go when this phaser is destroyed */
@@ -125,6 +125,7 @@ struct phaser_party {
     uint32_t contributors; /* to the last phase that it waited for */
     bool signalled;        /* and has yet to wait */
     bool contributed;      /* or abstained, with its last signal */
+    bool rounds;           /* it wants an exact sum as a double */
     bool is_remote;
     void *out;
     uint64_t lease;              /* the allocator's */

@@ -1,8 +1,6 @@
 #include "party/terms.h"
 
-#include "party/fold.h"
 #include "party/kernels.h"
-#include "sum/round.h"
 #include "sys/float_mode.h"
 
 struct descriptor term_descriptor(uint8_t tag)
@@ -13,43 +11,12 @@ struct descriptor term_descriptor(uint8_t tag)
     return descriptor_of(1 + (tag >> 7), type_size(type), type, (tag & 15U) - 1);
 }
 
-/* Whether there is room for estimates, and nobody needs more of the result than the double. */
-static bool takes_estimates(const phaser_t *p)
-{
-    return table_of(p)->inputs <= FAN_IN / 2 && !p->parent && !p->on_advance && !tiers_of(p);
-}
-
-bool slot_put_estimate(const phaser_t *p, const struct slot *slot, const void *sum)
-{
-    struct terms *terms = &p->block->terms;
-    struct estimate estimate;
-    if (!slot_has_term(p, slot) || !takes_estimates(p) || !sum_estimate(sum, &estimate))
-        return false;
-    terms_put(terms, slot->term - 1U, term_tag(slot->contribution.descriptor), estimate.high);
-    terms->values[slot->term - 1U + FAN_IN / 2] = estimate.low;
-    return true;
-}
-
-static bool fold_estimates(struct terms *terms)
-{
-    struct estimate estimates[2] = {{0}};
-    for (unsigned place = 0; place < terms->width; place++)
-        estimates[place] =
-            (struct estimate){terms->values[place], terms->values[place + FAN_IN / 2]};
-    if (!estimates_round(estimates[0], estimates[1], &terms->result))
-        return false;
-    terms->result_tag = terms->tags[0];
-    return true;
-}
-
 bool terms_fold(struct terms *terms)
 {
     uint8_t tag = terms->tags[0];
     for (unsigned place = 1; place < terms->width; place++)
         if (terms->tags[place] != tag)
             return false;
-    if (tag == term_tag(descriptor_of_exact_sum(OP_ROUNDED_SUM)))
-        return fold_estimates(terms);
     terms->result_tag = tag;
     if (tag == 0)
         return true;
@@ -123,15 +90,12 @@ void terms_arrange(phaser_t *p, struct descriptor total)
 {
     struct party_table *table = table_of(p);
     struct block *block = p->block;
-    uint8_t tag = descriptor_is_rounded(total) && !takes_estimates(p) ? 0 : term_tag(total);
+    uint8_t tag = term_tag(total);
     unsigned width = tag && table->was_small ? assign_places(p) : 0;
     if (!descriptor_is_none(total) && table->was_small != (tag != 0))
         table->was_small = tag != 0;
     /* RELAXED: `p` is closed, so nobody else changes these two, and the advance publishes them. */
     if (width > 0) {
-        if (descriptor_is_rounded(total))
-            block->terms.result =
-                bits_of(sum_to_double((const void *)member_room(p, &table->branch, total)));
         block->terms.result_tag = tag;
         block->terms.width = (uint8_t)width;
         sys_or(&block->flags, FLAG_TERMS, RELAXED);

@@ -4,10 +4,7 @@
  * All its members must have contributed, and each must get a place that matches its turn in a fold:
  * in the state's line if they are few, or else in its leaf of the tiers. Any phase that is combined
  * from the slots decides this afresh. So when a phase ends with FLAG_TERMS set, the same parties as
- * then have contributed, or none has.
- *
- * An exact sum that is to be rounded has its estimate for a term (see sum/round.h), and the result
- * is the double. An estimate takes two places, so this serves a root with one or two parties. */
+ * then have contributed, or none has. */
 #ifndef PARTY_TERMS_H
 #define PARTY_TERMS_H
 
@@ -20,8 +17,7 @@
 static inline uint8_t term_tag(struct descriptor descriptor)
 {
     size_t bytes = descriptor_bytes(descriptor);
-    if (bytes == 0 || descriptor_op(descriptor) == OP_USER ||
-        (bytes > sizeof(uint64_t) && !descriptor_is_rounded(descriptor)))
+    if (bytes == 0 || bytes > sizeof(uint64_t) || descriptor_op(descriptor) == OP_USER)
         return 0;
     return (uint8_t)((unsigned)(descriptor_count(descriptor) - 1) << 7 |
                      descriptor_type(descriptor) << 4 | (descriptor_op(descriptor) + 1));
@@ -49,9 +45,6 @@ static inline void slot_put_term(const phaser_t *p, const struct slot *slot, uin
               slot->term - 1U, tag, value);
 }
 
-/* The same for a slot that holds `sum`, to be rounded. Returns false if it can have no term. */
-bool slot_put_estimate(const phaser_t *p, const struct slot *slot, const void *sum);
-
 /* party_hooks.fold_terms */
 bool terms_fold(struct terms *terms);
 
@@ -61,8 +54,7 @@ unsigned terms_assign_leaves(phaser_t *p, bool to_tiers);
 /* Passes the folded terms of a child on to its parent. */
 void terms_pass_up(const phaser_t *p);
 
-/* Decides whether `p` uses terms from now on. It has just combined `total` from its slots,
- * which is rounded if all their contributions are. */
+/* Decides whether `p` uses terms from now on. It has just combined `total` from its slots. */
 void terms_arrange(phaser_t *p, struct descriptor total);
 
 /* Has this phase combined from the slots, in `p` and in the ancestors that have a term from it. */

@@ -195,36 +195,8 @@ START_TEST(any_split_on_any_width_is_exact_and_rounds_correctly)
 }
 END_TEST
 
-/* Two random parts of a shape often cancel, or make a tie only together. */
-START_TEST(two_estimates_round_correctly_or_not_at_all)
-{
-    static struct terms terms;
-    MPFR_DECL_INIT(exact, EXACT_BITS);
-    int decided = 0;
-    for (int number = 0; number < 20 * CASES; number++) {
-        uint64_t seed = (uint64_t)_i << 32 | (uint64_t)number;
-        terms.count = random_in(&seed, 4, 8);
-        shapes[_i](&seed, terms.x, terms.count, random_span(&seed, false));
-        add_exactly(exact, &terms);
-        struct sum sums[2] = {{0}};
-        for (int i = 0; i < terms.count; i++)
-            sum_add_values(&sums[random_in(&seed, 0, 1)], &terms.x[i], 1);
-        struct estimate a, b;
-        uint64_t bits;
-        if (!sum_estimate(&sums[0], &a) || !sum_estimate(&sums[1], &b) ||
-            !estimates_round(a, b, &bits))
-            continue;
-        decided++;
-        if (!agrees(double_of(bits), mpfr_get_d(exact, MPFR_RNDN)))
-            ck_abort_msg("shape %d, case %d", _i, number);
-    }
-    ck_assert(decided > (shapes[_i] == scattered ? 19 * CASES : CASES) || sizeof(long) < 8);
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, any_split_on_any_width_is_exact_and_rounds_correctly, 0,
                         COUNT_OF(shapes));
-    tcase_add_loop_test(tests, two_estimates_round_correctly_or_not_at_all, 0, COUNT_OF(shapes));
 }

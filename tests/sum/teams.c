@@ -60,7 +60,7 @@ static void reduce_many(const struct team *team, int index, int phase)
     free(sums);
 }
 
-/* Mostly phaser_allreduce_sum(), so that a pair settles into its shortcut between the others. */
+/* Mostly phaser_allreduce_sum(), with other reductions between. */
 static void take_part(int index, void *context)
 {
     const struct team *team = context;
