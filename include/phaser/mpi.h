@@ -22,7 +22,8 @@ typedef struct phaser_mpi_party phaser_mpi_party_t;
  * At MPI_THREAD_SINGLE and MPI_THREAD_FUNNELED only the main thread calls MPI, and only it may
  * create, finish or destroy a phaser. Once the rank's parties have all signalled or left, the phase
  * needs that thread to wait on a phaser or to call phaser_mpi_progress(). If it does neither for 5
- * seconds, other threads get PHASER_THREAD_LEVEL from joins and from waits without a limit.
+ * seconds, has no signal to wait for and has never called for progress, other threads get
+ * PHASER_THREAD_LEVEL from joins and from waits without a limit.
  *
  * At MPI_THREAD_SERIALIZED the phaser's threads call MPI from the rank's last signal of a phase
  * until that phase completes, and from phaser_mpi_terminate_with() on that rank until the end.

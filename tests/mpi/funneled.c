@@ -101,19 +101,30 @@ static void *wait_again(void *unused)
     return unused;
 }
 
-/* Rank 0's main thread has no party, and the last rank's has signalled. */
+static void *wait_patiently(void *unused)
+{
+    EXPECT_EQ(phaser_mpi_next(worker), 1);
+    phaser_mpi_leave(worker);
+    return unused;
+}
+
+/* Rank 0's main thread has no party. The others have signalled, so their workers wait on. */
 START_TEST(a_wait_that_the_main_thread_neglects_fails_and_can_be_repeated)
 {
     phaser = create();
     worker = join(phaser);
     phaser_mpi_party_t *party = rank == 0 ? NULL : join(phaser);
-    if (party)
+    pthread_t thread;
+    if (party) {
         EXPECT_EQ(phaser_mpi_signal(party), 0);
-    join_thread(start_thread(wait_in_vain, NULL));
-    EXPECT_EQ(spy.collectives, 0);
-
-    EXPECT(phaser_mpi_progress(phaser) >= 0);
-    pthread_t thread = start_thread(wait_again, NULL);
+        thread = start_thread(wait_patiently, NULL);
+    } else {
+        join_thread(start_thread(wait_in_vain, NULL));
+        EXPECT_EQ(spy.collectives, 0);
+        EXPECT(phaser_mpi_progress(phaser) >= 0);
+        thread = start_thread(wait_again, NULL);
+    }
+    sum_over_ranks(0); /* so the others stay away for as long */
     WAIT_UNTIL(phaser_mpi_progress(phaser) != 0);
     join_thread(thread);
     if (party)

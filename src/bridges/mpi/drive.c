@@ -299,6 +299,8 @@ int phaser_mpi_progress(phaser_mpi_t *p)
 {
     if (!p)
         return PHASER_INVALID;
+    for (struct funnel *served = funnel_list(); served; served = served->next)
+        atomic_store_explicit(&served->main_thread_polls, true, memory_order_relaxed);
     if (funnel_admits(&p->funnel))
         drive(p, true, false);
     drive_others(p);

@@ -2,7 +2,7 @@
 
 #include "clock.h"
 
-/* Longer than the work that a program overlaps with a phase, and short enough to sit through. */
+/* Short enough to sit through, for a program whose main thread will never come. */
 #define LONGEST_ABSENCE_NS (5000 * MILLISECOND)
 /* A waiter looks about once a millisecond. After a longer gap, the whole process may have been
  * suspended, which says nothing about its main thread. */
@@ -34,6 +34,8 @@ struct funnel *funnel_list(void)
 
 void funnel_note_need(struct funnel *self)
 {
+    if (self->main_thread_will_wait || self->main_thread_polls)
+        return;
     int64_t last = self->counted_until_ns;
     int64_t gap = now_ns() - last;
     if (gap >= MILLISECOND &&

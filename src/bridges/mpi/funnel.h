@@ -1,6 +1,7 @@
 /* Below MPI_THREAD_SERIALIZED only the main thread calls MPI, so the other threads' waits depend on
  * its calls. It serves all its phasers whenever it waits on one. A wait without a limit is refused
- * once the main thread has stayed away for long from an exchange that needs it. */
+ * once the main thread has stayed away for long from an exchange that needs it, unless it has shown
+ * that it will come. */
 #ifndef MPI_BRIDGE_FUNNEL_H
 #define MPI_BRIDGE_FUNNEL_H
 
@@ -16,6 +17,8 @@ struct funnel {
     struct funnel *next;     /* of the main thread's */
     _Atomic int64_t away_ns; /* for which the main thread has been needed since its last call */
     _Atomic int64_t counted_until_ns;
+    _Atomic bool main_thread_will_wait; /* it has signalled this phase */
+    _Atomic bool main_thread_polls;     /* it has called phaser_mpi_progress() */
 };
 
 /* The main thread calls these. Closing a zeroed funnel does nothing. */
@@ -40,6 +43,13 @@ static inline bool funnel_admits(struct funnel *self)
     if (self->away_ns != 0)
         self->away_ns = 0;
     return true;
+}
+
+/* Follows a party's signal, and with false its wait or its departure. */
+static inline void funnel_note_signal(struct funnel *self, bool will_wait)
+{
+    if (funnel_is_open(self) && funnel_admits(self))
+        atomic_store_explicit(&self->main_thread_will_wait, will_wait, memory_order_relaxed);
 }
 
 /* Another thread calls this all the time that it waits for an exchange. */

@@ -77,6 +77,7 @@ int phaser_mpi_leave(phaser_mpi_party_t *party)
     phaser_mpi_t *p = party->bridge;
     pass_site(p, CALL_SITE);
     phaser_leave(party->release);
+    funnel_note_signal(&p->funnel, false);
     phaser_leave(party->arrival);
     free(party);
     drive_start(p);
@@ -92,6 +93,7 @@ int phaser_mpi_set_name(phaser_mpi_party_t *party, const char *name)
 static int note_signal(phaser_mpi_party_t *party, int phase)
 {
     party->signalled = phase >= 0;
+    funnel_note_signal(&party->bridge->funnel, party->signalled);
     drive_start(party->bridge);
     return phase;
 }
@@ -174,6 +176,7 @@ static int end_wait(phaser_mpi_party_t *party, int result)
     if (descriptor_count(descriptor) > 0 && party->out)
         memcpy(party->out, p->result_data, descriptor_bytes(descriptor));
     party->signalled = false;
+    funnel_note_signal(&party->bridge->funnel, false);
     party->out = NULL;
     party->contributors = descriptor_count(descriptor) < 0 ? 0 : p->result.contributors;
     return descriptor_count(descriptor) < 0 ? descriptor_error(descriptor) : result;
