@@ -7,6 +7,7 @@
 #define INSPECT_TRAIL_H
 
 #include "core/state.h"
+#include "inspect/comparison.h"
 #include "sys/atomic.h"
 #include "sys/compiler.h"
 
@@ -16,30 +17,9 @@
 #define COMPARED_AT_ONCE 96
 #endif
 
-enum { MOST_ALIKE = 4 };
-
-/* A site of the party, and one of its partner. */
-typedef uintptr_t site_pair_t[2];
-
-struct comparison {
-    const struct trail *partner;
-    enum {
-        TOGETHER,
-        APART,         /* they arrived from different sites, as two roles or two branches do */
-        MAYBE_SHIFTED, /* and then one came from the other's site, together with it */
-        SHIFTED        /* or while the other was elsewhere again: one is ahead in the same code */
-    } state;
-    uint32_t parted_at; /* the phase */
-    site_pair_t parting;
-    bool was_followed[2]; /* the other has since come from that site of the parting */
-    site_pair_t previous;
-    uint64_t balance;         /* 0 if they have come from the same sites since, in any order */
-    uint32_t phases_together; /* ever; it stops at a few */
-    uint32_t phases_apart;    /* since the parting; likewise */
-    uint32_t moves_together;  /* to a new site, since they last differed */
-    /* Sites that stand for one barrier: a call in each branch, or one that the compiler copied. */
-    site_pair_t alike[MOST_ALIKE];
-    uint32_t alike_count;
+struct partner {
+    const struct trail *trail;
+    struct comparison comparison;
 };
 
 /* Zeroed, it is empty. Atomics that hold sites are RELAXED: a report acts on none. */
@@ -49,8 +29,8 @@ struct trail {
     _Alignas(CACHE_LINE) const struct trail *older; /* of the same tree; never freed before it */
     _Alignas(CACHE_LINE) _Atomic uint32_t
         compared_to;      /* the first phase that has yet to be compared */
-    _Atomic bool is_busy; /* a try-lock on the comparison */
-    struct comparison comparison;
+    _Atomic bool is_busy; /* a try-lock on `partner` */
+    struct partner partner;
 };
 
 /* A parting that deserves a report. The party that seems to be ahead comes first. */

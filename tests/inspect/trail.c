@@ -136,14 +136,15 @@ START_TEST(a_party_that_leaves_the_loop_early_is_named)
 }
 END_TEST
 
-START_TEST(workers_are_compared_with_each_other_and_not_with_their_master)
+START_TEST(a_worker_that_skips_is_named_beside_a_master_with_its_own_code)
 {
     for (int master = 0; master < 4; master++) {
         int skipper = (master + 1) % 4;
         write_all(4, "s", "ab", 800);
         write_program(master, "s", "XY", 800);
         skip(skipper, 41, 1);
-        expect_parting(4, 41, skipper, "ba");
+        struct verdict verdict = run_to_the_hang(4);
+        ck_assert(verdict.step == 41 && verdict.ahead == skipper && verdict.sites[0] == 'b');
     }
 }
 END_TEST
@@ -157,10 +158,28 @@ START_TEST(a_call_that_the_compiler_copied_is_the_same_barrier)
 }
 END_TEST
 
+/* The main thread and one other, of which either skips. Some barriers are in a shared function. */
+START_TEST(a_solver_that_is_inlined_into_both_threads_is_one_code)
+{
+    static const char *const copies[][2] = {{"AB", "ab"}, {"ABC", "abc"}, {"AsBC", "asbc"}};
+    for (int step = 24; step < 400; step++) {
+        int skipper = step / 12 % 2;
+        write_program(0, "", copies[_i][0], (size_t)step + 333);
+        write_program(1, "", copies[_i][1], (size_t)step + 333);
+        char sites[] = {programs[skipper][step + 1], programs[!skipper][step], '\0'};
+        skip(skipper, (size_t)step, 1);
+        expect_parting(2, step, skipper, sites);
+    }
+}
+END_TEST
+
 /* Each pair is a correct program, in which one party then stops for some other reason. */
 static const char *const correct[][4] = {
     {"", "ab", "", "ab"},
     {"", "ab", "", "XY"},
+    {"", "a", "", "XXXXXXXXXXXZ"},
+    {"", "abc", "", "XY"},
+    {"ababababab", "cd", "XYXYXYXYXY", "Z"},
     {"s", "ab", "s", "XY"},
     {"", "fg", "", "gf"},
     {"", "pr", "", "qr"},
@@ -188,8 +207,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, several_barriers_may_be_skipped_by_several_parties);
     tcase_add_test(tests, a_barrier_that_only_some_parties_ever_reach_is_named);
     tcase_add_test(tests, a_party_that_leaves_the_loop_early_is_named);
-    tcase_add_test(tests, workers_are_compared_with_each_other_and_not_with_their_master);
+    tcase_add_test(tests, a_worker_that_skips_is_named_beside_a_master_with_its_own_code);
     tcase_add_test(tests, a_call_that_the_compiler_copied_is_the_same_barrier);
+    tcase_add_loop_test(tests, a_solver_that_is_inlined_into_both_threads_is_one_code, 0, 3);
     tcase_add_loop_test(tests, a_correct_program_gets_no_false_alarm, 0,
                         sizeof correct / sizeof *correct);
 }

@@ -26,8 +26,8 @@ static phaser_t *phaser;
 #define BARRIER() _Pragma("omp barrier")
 #endif
 
-/* Inlined into both threads, each line would have two addresses. */
-__attribute__((noinline)) static void solve(int rank)
+/* The compiler may inline it into both threads, which gives each line two addresses. */
+static void solve(int rank)
 {
     for (int step = 0; step < STEPS; step++) {
         if (rank == 1 && !skips)
