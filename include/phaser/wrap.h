@@ -12,7 +12,7 @@
  * @is_on: whether any setting asks for diagnosis, so that calls record their sites
  * @reserved: room for later settings
  */
-typedef struct phaser_diagnosis {
+typedef struct phaser_diagnosis_settings {
     int64_t watchdog_ns;
     bool prints_statistics;
     bool is_on;
@@ -33,8 +33,9 @@ PHASER_API int phaser_diagnosis(phaser_diagnosis_t *out);
  *
  * Reports show the place to which a call returns. A wrapper passes its own return address here
  * before each call that arrives or waits, and reports then show the wrapper's caller. If an outer
- * wrapper has given a site that no call has used yet, that one stays.
- * Nothing uses the site unless diagnosis is on, so a wrapper may skip the call then.
+ * wrapper has given a site that no call has used yet, that one stays. A call that is refused may
+ * not use its site, and NULL withdraws that. Nothing uses the site unless diagnosis is on, so a
+ * wrapper may skip the call then.
  *
  * Return: the site that the next call will have.
  */

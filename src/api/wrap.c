@@ -22,7 +22,7 @@ int phaser_diagnosis(phaser_diagnosis_t *out)
 const void *phaser_set_call_site(const void *return_address)
 {
     const void **next = &sys_local(thread_cache)->next_site;
-    if (!*next)
+    if (!*next || !return_address)
         *next = return_address;
     return *next;
 }

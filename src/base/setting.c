@@ -4,6 +4,7 @@
 #include "sys/io.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { VALUE_SIZE = 48 }; /* longer than any valid value */
@@ -130,4 +131,20 @@ int64_t setting_duration(const char *name, int64_t fallback)
     complain(name, value, "0, or a time of up to a year such as 50us or 1.5s, in",
              "ns, us, ms, s, min or h");
     return fallback;
+}
+
+/* MPI's launchers come first, as one that runs within a Slurm task inherits that task's number. */
+int setting_rank(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
+                                        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE",
+                                        "FLUX_TASK_RANK",       "SLURM_PROCID"};
+    enum { MOST_DIGITS = 9 };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value;
+        size_t length = setting_text(names[i], &value);
+        if (length > 0 && length <= MOST_DIGITS && strspn(value, "0123456789") == length)
+            return (int)strtol(value, NULL, 10);
+    }
+    return -1;
 }

@@ -19,4 +19,7 @@ bool setting_switch(const char *name, bool fallback);
 /* A time with a unit, such as "50us" or "1.5 s", in nanoseconds. "0" and "off" need no unit. */
 int64_t setting_duration(const char *name, int64_t fallback);
 
+/* The number that a launcher such as mpiexec or srun has given this process, or -1. */
+int setting_rank(void);
+
 #endif

@@ -19,8 +19,8 @@ static const char *const sentences[] = {
     [-PHASER_SEGMENT_TRUNCATED] = "The shared memory is truncated: it is too short for its phaser.",
     [-PHASER_SEGMENT_FOREIGN] = "The shared memory is foreign: it does not hold a phaser.",
     [-PHASER_SEGMENT_VERSION] = "The shared memory holds a phaser of another layout version.",
-    [-PHASER_THREAD_LEVEL] = "Below MPI_THREAD_SERIALIZED the main thread must make this call, or "
-                             "serve it with a wait or phaser_mpi_progress().",
+    [-PHASER_THREAD_LEVEL] =
+        "At this MPI thread level, the main thread must make or serve the call.",
     [-PHASER_MPI_ERROR] = "An MPI call failed.",
 };
 

@@ -22,6 +22,8 @@ static struct table {
 
     struct sys_lock file_lock; /* comes first; the table's is not held while the file is written */
     int64_t started_ns;        /* set with the first tree */
+    int names_taken;
+    bool has_name;
     bool is_final;
     bool has_failed;
     _Atomic int64_t due_ns; /* RELAXED: it only limits a rate */
@@ -42,15 +44,30 @@ static int64_t summarise(struct summaries *summaries)
     return elapsed_ns;
 }
 
+/* A name may be taken by an earlier job, by a container, or by another copy of the library in this
+ * process. The first write then adds a number. */
+static void name_file(struct text *path)
+{
+    text_append(path, settings.folder, strlen(settings.folder));
+    text_add(path, "/phaser-");
+    for (const char *at = settings.host; *at; at++)
+        text_add(path, "%c", *at == '/' ? '_' : *at);
+    text_add(path, "-%d", sys_own_process_id());
+    for (size_t stem = path->length;; path->length = stem, table.names_taken++) {
+        if (table.names_taken > 0)
+            text_add(path, "-%d", table.names_taken + 1);
+        text_add(path, ".json");
+        if (table.has_name || !text_is_whole(path) || !sys_file_exists(path->buffer))
+            break;
+    }
+    table.has_name = true;
+}
+
 static void write_file(const struct summaries *summaries, int64_t elapsed_ns)
 {
     sys_assert(sys_lock_is_held(&table.file_lock));
     GROWING_TEXT(path);
-    text_append(&path, settings.folder, strlen(settings.folder));
-    text_add(&path, "/phaser-");
-    for (const char *at = settings.host; *at; at++)
-        text_add(&path, "%c", *at == '/' ? '_' : *at);
-    text_add(&path, "-%d.json", sys_own_process_id());
+    name_file(&path);
     GROWING_TEXT(text);
     format_json(&text, summaries, elapsed_ns, table.is_final);
     int error = text_is_whole(&path) && text_is_whole(&text)

@@ -4,7 +4,6 @@
 #include "inspect/report.h"
 #include "sys/memory.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 struct settings settings;
@@ -27,25 +26,9 @@ static void read_folder(void)
     sys_free(path);
 }
 
-/* MPI's launchers come first, as one that runs within a Slurm task inherits that task's number. */
-static int read_rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
-                                        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE",
-                                        "FLUX_TASK_RANK",       "SLURM_PROCID"};
-    enum { MOST_DIGITS = 9 };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const char *value;
-        size_t length = setting_text(names[i], &value);
-        if (length > 0 && length <= MOST_DIGITS && strspn(value, "0123456789") == length)
-            return (int)strtol(value, NULL, 10);
-    }
-    return -1;
-}
-
 static void read_all(void)
 {
-    settings.rank = read_rank();
+    settings.rank = setting_rank();
     sys_host_name(settings.host);
     settings.socket = read_path("PHASER_REPORT_SOCKET");
     settings.watchdog_ns = setting_duration("PHASER_WATCHDOG", 0);

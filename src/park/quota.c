@@ -26,7 +26,7 @@ void quota_refresh(int64_t now_ns)
     if (now_ns < due_ns || !sys_cas(&read_at_ns, &due_ns, NEVER, ACQUIRE, RELAXED))
         return;
     double quota = sys_cpu_quota();
-    uint32_t mark = quota < MOST_CPUS ? (uint32_t)quota + 1 : 0;
+    uint32_t mark = quota < (double)MOST_CPUS ? (uint32_t)quota + 1 : 0;
     bool is_new = sys_swap(&quota_mark, mark, RELAXED) != mark || interval_ns == 0;
     interval_ns = is_new ? SHORTEST_INTERVAL_NS : earlier_of(2 * interval_ns, LONGEST_INTERVAL_NS);
     sys_store(&read_at_ns, now_ns + interval_ns, RELEASE);

@@ -99,6 +99,12 @@ int sys_make_folder(const char *path, char **absolute)
     return (*absolute = realpath(path, NULL)) ? 0 : errno;
 }
 
+bool sys_file_exists(const char *path)
+{
+    KEEP_ERRNO_AND_DEFER_CANCEL;
+    return access(path, F_OK) == 0;
+}
+
 static int write_new_file(const char *path, const char *text, size_t length)
 {
     struct rlimit limit;

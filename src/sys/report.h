@@ -22,6 +22,8 @@ bool sys_send(const char *socket_path, const char *text, size_t length);
  */
 int sys_make_folder(const char *path, char **absolute);
 
+bool sys_file_exists(const char *path);
+
 /* A reader finds the old text or the new, even if the process is killed. Returns 0 or an errno. */
 int sys_replace_file(const char *path, const char *text, size_t length);
 

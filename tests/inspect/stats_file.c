@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -102,7 +103,7 @@ START_TEST(a_process_that_hangs_and_is_killed_leaves_all_that_it_did)
 {
     run_scenario("PHASER_STATS_DIR", folder, hang_and_be_killed);
     const char *json = file_of(notes[0]);
-ASSERT_OCCURS(json, 1, "\"final\": false");
+    ASSERT_OCCURS(json, 1, "\"final\": false");
 }
 END_TEST
 
@@ -112,6 +113,27 @@ static void wait_once(void)
     phaser_await_for(p, 0, 1, NULL);
     phaser_destroy(p);
 }
+
+static void find_the_name_taken(void)
+{
+    char host[256];
+    gethostname(host, sizeof host);
+    mkdir(folder, S_IRWXU);
+    FILE *file = fopen(formatted("%s/phaser-%s-%d.json", folder, host, notes[0] = getpid()), "we");
+    ck_assert(file && fputs("another's", file) >= 0 && fclose(file) == 0);
+    wait_once();
+}
+
+START_TEST(another_file_of_the_same_name_is_kept)
+{
+    run_scenario("PHASER_STATS_DIR", folder, find_the_name_taken);
+    ck_assert_str_eq(file_of(notes[0]), "another's");
+    glob_t found;
+    ck_assert_int_eq(glob(formatted("%s/*-%d-*", folder, notes[0]), 0, NULL, &found), 0);
+    ck_assert(found.gl_pathc == 1 && strstr(found.gl_pathv[0], "-2.json"));
+    globfree(&found);
+}
+END_TEST
 
 static void wait_with_small_files(void)
 {
@@ -138,5 +160,6 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, name_folder, remove_folder);
     tcase_add_test(tests, a_process_that_exits_leaves_its_final_figures_and_prints_nothing);
     tcase_add_test(tests, a_process_that_hangs_and_is_killed_leaves_all_that_it_did);
+    tcase_add_test(tests, another_file_of_the_same_name_is_kept);
     tcase_add_test(tests, a_file_that_cannot_be_written_is_reported_once_with_the_cause);
 }

@@ -1,9 +1,8 @@
 /* Makes reports show the program's line for a call that goes through a module procedure.
  *
  * Fortran cannot name its return address, but gfortran's -finstrument-functions passes it to these
- * hooks. Only procedures that always go on to one C call that arrives or waits are instrumented, so
- * no site is left over for a later call. The hooks are hidden: a profiler's own neither replace
- * them nor are replaced. */
+ * hooks. Only procedures that go on to one C call that arrives or waits are instrumented. The hooks
+ * are hidden: a profiler's own neither replace them nor are replaced. */
 #include <phaser/wrap.h>
 
 #include <stdatomic.h>
@@ -42,5 +41,7 @@ void __cyg_profile_func_exit(void *procedure, void *return_address)
 {
     (void)procedure;
     (void)return_address;
+    if (atomic_load_explicit(&diagnosis, memory_order_relaxed) == ON)
+        phaser_set_call_site(NULL); /* which a refused call has not used */
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -14,9 +14,10 @@
 /* Reads up to `most` hexadecimal digits, and returns their end. */
 static const char *read_hex(const char *at, const char *end, int most, uint64_t *value)
 {
-    static const char digits[16] = "0123456789abcdef";
+    static const char digits[] = "0123456789abcdef";
     const char *digit;
-    for (*value = 0; most-- > 0 && at < end && (digit = memchr(digits, *at, sizeof digits)); at++)
+    for (*value = 0; most-- > 0 && at < end && (digit = memchr(digits, *at, sizeof digits - 1));
+         at++)
         *value = *value << 4 | (uint64_t)(digit - digits);
     return at;
 }

@@ -1,4 +1,5 @@
 /* phaser-run: runs a command on the drop-ins, and prints its reports with source lines. */
+#include "base/setting.h"
 #include "child.h"
 #include "folder.h"
 #include "lines.h"
@@ -19,27 +20,15 @@ static int filter(char **files)
     return succeeded ? 0 : STATUS_FAILED;
 }
 
-/* What the launcher calls this process, or NULL. */
-static const char *rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK",
-                                        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE",
-                                        "FLUX_TASK_RANK",       "SLURM_PROCID"};
-    const char *value = NULL;
-    for (size_t i = 0; i < sizeof names / sizeof *names && !value; i++)
-        value = getenv(names[i]);
-    return value;
-}
-
 /* Of a job's ranks, only the first speaks. */
 static void say_unused(const char *command, enum drop_ins drop_ins)
 {
-    if (rank() && strcmp(rank(), "0") != 0)
+    if (setting_rank() > 0)
         return;
     char *name = escaped(command);
     say("\"%s\" never used %s%s", name,
         drop_ins == DROP_INS_NONE ? "libphaser" : "a barrier that libphaser could replace",
-        rank() ? " (on rank 0; other ranks do not say)" : "");
+        setting_rank() == 0 ? " (on rank 0; other ranks do not say)" : "");
     free(name);
 }
 

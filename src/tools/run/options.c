@@ -38,8 +38,7 @@ static struct {
 
 const char *sys_getenv(const char *name)
 {
-    (void)name;
-    return checked.value;
+    return name == checked.name ? checked.value : getenv(name);
 }
 
 void sys_write_stderr(const char *text, size_t length)

@@ -232,6 +232,12 @@ int sys_make_folder(const char *path, char **absolute)
     return EROFS;
 }
 
+bool sys_file_exists(const char *path)
+{
+    (void)path;
+    return false;
+}
+
 int sys_replace_file(const char *path, const char *text, size_t length)
 {
     (void)path, (void)text, (void)length;
