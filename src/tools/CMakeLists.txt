@@ -43,7 +43,7 @@ function(add_commands target folder libraries modules)
 endfunction()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS run/paths.c.in launcher.in)
 
-add_commands(phaser_run ${PROJECT_BINARY_DIR}/bin "" ${CMAKE_CURRENT_SOURCE_DIR})
+add_commands(phaser_run ${PROJECT_BINARY_DIR}/bin "" ${PROJECT_SOURCE_DIR}/perf/tools)
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 add_commands(phaser_run_installed ${CMAKE_CURRENT_BINARY_DIR}/installed ./${to_libraries}
@@ -64,7 +64,7 @@ foreach(script IN LISTS scripts)
   install(PROGRAMS $<TARGET_FILE_DIR:phaser_run_installed>/phaser-${script} TYPE BIN
           COMPONENT tools)
 endforeach()
-file(GLOB modules CONFIGURE_DEPENDS *.py)
+file(GLOB modules CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/perf/tools/*.py)
 install(FILES ${modules} DESTINATION ${CMAKE_INSTALL_DATADIR}/phaser/tools COMPONENT tools)
 foreach(command run ${scripts})
   configure_file(man/phaser-${command}.1.in man1/phaser-${command}.1 @ONLY)

@@ -12,7 +12,7 @@ from typing import Any
 
 from tools_support import BIN, HERE, Case
 
-sys.path.insert(0, str(HERE.parents[1] / "src" / "tools"))
+sys.path.insert(0, str(HERE.parents[1] / "perf" / "tools"))
 trace_events = importlib.import_module("trace_events")
 
 # An unprivileged perf stat on a machine without counters. The workload sets its own CPU time.

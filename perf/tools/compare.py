@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs commands under perf stat, and compares what their waiting costs.
 
   phaser-compare './solver 8' 'PHASER_WAIT_POLICY=passive ./solver 8'
@@ -17,7 +18,7 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from command import Failure, Installation
+from command import Failure, Installation, run_in_source_tree
 from perf_runner import existing_file, gist, perf, workload
 
 EVENTS = {
@@ -148,3 +149,7 @@ def main(_: Installation) -> int:
         if remark:
             print(f"{EVENTS[event]}: {'' if works else 'not counted: '}{remark}")
     return 0
+
+
+if __name__ == "__main__":
+    run_in_source_tree("compare")

@@ -1,7 +1,9 @@
 """How the commands that are written in Python start and fail. This must run on Python 3.6."""
 
 import importlib
+import shutil
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 OLDEST_PYTHON = {"report": (3, 6), "compare": (3, 9), "timeline": (3, 9)}
@@ -27,3 +29,10 @@ def run(name: str, phaser_run: str, library: str) -> None:
         sys.exit(f"phaser-{name}: {failure}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def run_in_source_tree(name: str) -> None:
+    """Uses an installed phaser-run, or else that of the release build."""
+    build = Path(__file__).resolve().parents[2] / "build" / "release"
+    phaser_run = shutil.which("phaser-run") or str(build / "bin" / "phaser-run")
+    run(name, phaser_run, str(build / "lib" / "libphaser.so"))

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Records libphaser's probes while a command runs, and writes a timeline of its threads.
 
   phaser-timeline -o trace.json -- ./solver 8
@@ -24,7 +25,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import call_sites
-from command import Failure, Installation
+from command import Failure, Installation, run_in_source_tree
 from perf_runner import existing_file, gist, perf, workload
 from trace_events import SCRIPT_OPTIONS, Event, convert, sites_in
 
@@ -169,3 +170,7 @@ def main(installation: Installation) -> int:
             raise Failure("perf recorded nothing, for the reason above")
         export(data, end_ns, options.output, installation.phaser_run)
     return status if status >= 0 else 128 - status
+
+
+if __name__ == "__main__":
+    run_in_source_tree("timeline")
