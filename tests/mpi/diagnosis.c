@@ -180,8 +180,18 @@ START_TEST(each_arrival_and_wait_has_the_users_site_if_diagnosis_is_on)
     expect_all_left(p, 5);
 }
 
+START_TEST(a_watched_phaser_of_one_rank_frees_its_communicator)
+{
+    phaser_mpi_t *own;
+    int before = spy.communicators;
+    EXPECT_EQ(phaser_mpi_create(&own, MPI_COMM_SELF, NULL), 0);
+    EXPECT_EQ(phaser_mpi_destroy(own), 0);
+    EXPECT_EQ(spy.communicators, before);
+}
+
 void add_diagnosis_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_watched_phaser_of_one_rank_frees_its_communicator);
     tcase_add_loop_test(tests, one_waiting_rank_names_the_absent_ones_and_the_job_carries_on, 0, 3);
     tcase_add_test(tests, ranks_that_finish_report_one_that_does_not_by_its_rank_in_the_job);
     tcase_add_test(tests, ranks_that_destroy_report_one_that_does_not);

@@ -186,6 +186,22 @@ START_TEST(a_main_thread_that_waits_on_one_phaser_serves_its_others)
     expect_all_left(phaser, 1);
 }
 
+/* Its own phaser has no other rank, so its waits are over before they begin. */
+START_TEST(a_main_thread_that_never_has_to_wait_serves_its_others_too)
+{
+    phaser = create();
+    phaser_mpi_t *own;
+    EXPECT_EQ(phaser_mpi_create(&own, MPI_COMM_SELF, NULL), 0);
+    phaser_mpi_party_t *party = join(own);
+    worker = join(phaser);
+    pthread_t thread = start_thread(run_one_phase, NULL);
+    while (pthread_tryjoin_np(thread, NULL) != 0)
+        EXPECT(phaser_mpi_next(party) > 0);
+    phaser_mpi_leave(party);
+    EXPECT_EQ(phaser_mpi_destroy(own), 0);
+    expect_all_left(phaser, 1);
+}
+
 static void *terminate(void *unused)
 {
     EXPECT_EQ(phaser_mpi_terminate_with(phaser, 7), 0);
@@ -208,6 +224,29 @@ START_TEST(the_main_thread_delivers_another_threads_termination)
     expect_end(phaser, (phaser_termination_t){PHASER_REASON_REQUESTED, 0, 7}, 1);
 }
 
+static void *wait_for_the_end(void *unused)
+{
+    EXPECT_EQ(phaser_mpi_next(worker), PHASER_TERMINATED);
+    return unused;
+}
+
+START_TEST(progress_on_one_phaser_hears_that_another_has_terminated)
+{
+    phaser = create();
+    phaser_mpi_t *second = create();
+    phaser_mpi_party_t *absent = join(phaser);
+    worker = join(phaser);
+    pthread_t thread = start_thread(wait_for_the_end, NULL);
+    if (rank == 1)
+        terminate(NULL);
+    WAIT_UNTIL(phaser_mpi_progress(second) >= 0 && pthread_tryjoin_np(thread, NULL) == 0);
+    sum_over_ranks(0);
+    phaser_mpi_leave(worker);
+    phaser_mpi_leave(absent);
+    expect_all_left(second, 0);
+    expect_end(phaser, (phaser_termination_t){PHASER_REASON_REQUESTED, 0, 7}, 1);
+}
+
 void add_funneled_tests(TCase *tests)
 {
     tcase_add_test(tests, other_threads_cannot_create_or_destroy);
@@ -217,5 +256,7 @@ void add_funneled_tests(TCase *tests)
     tcase_add_test(tests, a_wait_that_the_main_thread_neglects_fails_and_can_be_repeated);
     tcase_add_test(tests, progress_after_the_last_signal_frees_the_main_thread_to_block_in_mpi);
     tcase_add_test(tests, a_main_thread_that_waits_on_one_phaser_serves_its_others);
+    tcase_add_test(tests, a_main_thread_that_never_has_to_wait_serves_its_others_too);
+    tcase_add_test(tests, progress_on_one_phaser_hears_that_another_has_terminated);
     tcase_add_test(tests, the_main_thread_delivers_another_threads_termination);
 }

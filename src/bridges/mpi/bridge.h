@@ -84,6 +84,10 @@ bool drive_briefly(phaser_mpi_t *p);
  * PHASER_TERMINATED, and passes an error through. */
 int drive_until(phaser_mpi_t *p, int phase, const void **site);
 
+/* Moves on the other phasers of a main thread, which the other ranks may need before they come to
+ * `p`. Returns whether anything moved. */
+bool drive_others(const phaser_mpi_t *p);
+
 /* For a thread that the funnel does not admit, after a wait of funnel_time_left_ns(). */
 bool drive_lacks_main_thread(const phaser_mpi_t *p);
 

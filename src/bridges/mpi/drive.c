@@ -226,21 +226,6 @@ bool drive_briefly(phaser_mpi_t *p)
            drive(p, false, true);
 }
 
-/* The other ranks may need any of a main thread's phasers before they come to `p`. */
-static bool drive_others(const phaser_mpi_t *p)
-{
-    bool moved = false;
-    for (struct funnel *other = funnel_list(); other; other = other->next)
-        if (other->owner != p && funnel_admits(other))
-            moved |= drive(other->owner, false, false);
-    return moved;
-}
-
-bool drive_lacks_main_thread(const phaser_mpi_t *p)
-{
-    return funnel_time_left_ns(&p->funnel) <= 0 && is_ready(p);
-}
-
 static bool time_to_listen(phaser_mpi_t *p)
 {
     /* Relaxed: it only limits a rate, and pairs with nothing. */
@@ -251,6 +236,28 @@ static bool time_to_listen(phaser_mpi_t *p)
     return true;
 }
 
+bool drive_others(const phaser_mpi_t *p)
+{
+    bool moved = false;
+    for (struct funnel *other = funnel_list(); other; other = other->next) {
+        phaser_mpi_t *owner = other->owner;
+        if (owner != p && funnel_admits(other))
+            moved |= drive(owner, owner->may_call_mpi_any_time && time_to_listen(owner), false);
+    }
+    return moved;
+}
+
+/* Not after a mere request to terminate: the main thread may then still be at its work. */
+static bool needs_main_thread(const phaser_mpi_t *p)
+{
+    return p->closed != p->completed;
+}
+
+bool drive_lacks_main_thread(const phaser_mpi_t *p)
+{
+    return funnel_time_left_ns(&p->funnel) <= 0 && needs_main_thread(p);
+}
+
 bool drive_while_waiting(void *bridge)
 {
     phaser_mpi_t *p = bridge;
@@ -259,7 +266,7 @@ bool drive_while_waiting(void *bridge)
             return true;
         if (p->may_call_mpi_any_time && time_to_listen(p) && drive(p, true, false))
             return true;
-    } else if (is_ready(p)) {
+    } else if (needs_main_thread(p)) {
         funnel_note_need(&p->funnel);
     }
     return drive_others(p) || (p->progress && p->progress(p->context));

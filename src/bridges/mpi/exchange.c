@@ -197,7 +197,8 @@ bool exchange_drain(struct exchange *self)
         error = array_flush(&self->arrays, &done);
     if (error == MPI_SUCCESS && done)
         error = announcement_drain(&self->termination, &done);
-    else if (error == MPI_SUCCESS) /* a rank where MPI has failed would keep those waiting */
+    else if (error == MPI_SUCCESS && self->requests[FAILURE] != MPI_REQUEST_NULL)
+        /* A rank where MPI has failed would keep those waiting. */
         error = MPI_Test(&self->requests[FAILURE], &has_failed, MPI_STATUS_IGNORE);
     if (has_failed)
         fail(self, self->failure.received);

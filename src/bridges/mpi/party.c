@@ -170,7 +170,9 @@ static int end_wait(phaser_mpi_party_t *party, int result)
 {
     if (result < 0)
         return result;
-    phaser_wait(party->arrival); /* that phase has closed, and any error is in the total too */
+    if (funnel_is_open(&party->bridge->funnel))
+        drive_others(party->bridge); /* the wait may have ended before its progress hook ran */
+    phaser_wait(party->arrival);     /* that phase has closed, and any error is in the total too */
     const phaser_mpi_t *p = party->bridge;
     struct descriptor descriptor = p->result.descriptor;
     if (descriptor_count(descriptor) > 0 && party->out)
