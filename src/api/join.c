@@ -61,7 +61,7 @@ int leave_party(struct waiter *waiter, phaser_party_t *party, enum departure how
             return refusal;
         ours = (how == LEAVE_ALWAYS || slots_is_ours(party)) && slots_claim(party) == 0;
     }
-    handle_free(party);
+    handle_free(waiter, party);
     CHANGE(change, root);
     if (!ours || !handle_stop_waiting(root, slot) || change_begin(&change, waiter) < 0)
         return 0;

@@ -131,7 +131,7 @@ ALWAYS_INLINE int arrive_here(struct waiter *waiter, phaser_t *p, bool is_root, 
 }
 
 /* Comes before any wake, which may cost the arriver its CPU. */
-ALWAYS_INLINE void note_arrival(const struct waiter *waiter, phaser_t *root, struct arrival arrival,
+ALWAYS_INLINE void note_arrival(struct waiter *waiter, phaser_t *root, struct arrival arrival,
                                 unsigned how)
 {
     bool is_direct = !(how & ARRIVE_INDIRECT);

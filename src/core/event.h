@@ -20,7 +20,7 @@ struct event {
     enum event_kind kind;
     uint32_t phase;
     phaser_t *phaser;
-    const struct waiter *waiter;
+    struct waiter *waiter;
 
     /* Of an arrival. */
     unsigned how;  /* with ARRIVE_INDIRECT it is told only if it is last */

@@ -46,7 +46,7 @@ static void look_for_a_shift(struct course *self, uintptr_t own, uintptr_t other
  * another site in the same phase. */
 static void look_for_a_reunion(struct course *self, uintptr_t own, uintptr_t other)
 {
-    if (self->state == APART && self->phases_apart == 1)
+    if (self->state == APART)
         set_pair(self->alike[self->alike_count++ % MOST_ALIKE], self->parting[OWN],
                  self->parting[OTHER]);
     bool moves = own != self->previous[OWN] && other != self->previous[OTHER];

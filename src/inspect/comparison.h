@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 enum { OWN, OTHER };
-enum { MOST_ALIKE = 4, MOST_COPIED = 16 };
+enum { MOST_ALIKE = 8, MOST_COPIED = 16 };
 
 /* A site of the party, and one of its partner. */
 typedef uintptr_t site_pair_t[2];

@@ -20,6 +20,11 @@ static phaser_party_t *party_of(const struct waiter *waiter)
     return has_origin(waiter) ? waiter->party : NULL;
 }
 
+static struct party_record *leaver_of(const struct waiter *waiter)
+{
+    return has_origin(waiter) ? waiter->leaver : NULL;
+}
+
 static const void *site_of(const struct waiter *waiter)
 {
     return has_origin(waiter) ? waiter->site : NULL;
@@ -43,6 +48,8 @@ ALWAYS_INLINE struct party_record *own_record(const struct event *event)
     phaser_party_t *party = party_of(event->waiter);
     if (party)
         return likely(party->record) ? party->record : open_record(event, party, &party->record);
+    if (unlikely(leaver_of(event->waiter)))
+        return event->waiter->leaver;
     struct thread_entry *entry = thread_table_own(event->phaser->root);
     if (!entry)
         return NULL;
@@ -63,10 +70,10 @@ static void on_arrival(struct observation *observation, const struct event *even
     struct party_record *record = is_remote ? NULL : own_record(event);
     bool completes = event->advanced || event->kind == EVENT_ADVANCED;
     if (completes && observation->counts) {
-        if (likely(record))
+        if (likely(record) && !leaver_of(event->waiter)) /* whose record may have a new party */
             count_up(&record->tally.counters[PHASES], 1);
         else
-            sys_add(&observation->remote_phases, 1, RELAXED);
+            sys_add(&observation->other_phases, 1, RELAXED);
     }
     if (event->kind != EVENT_ARRIVED)
         return;
@@ -118,12 +125,24 @@ static int64_t on_stall(const struct event *event)
     return earlier_of(again_ns, event->time_ns + process_table_refresh(now_ns) - now_ns);
 }
 
+/* A departure may yet be the last arrival, and is then charged under the handle's name. */
+static void on_handle_freed(struct observation *observation, const struct event *event)
+{
+    const phaser_party_t *party = event->party;
+    struct party_record *record = party->record;
+    if (!record && observation->counts && has_origin(event->waiter) &&
+        slot_can_signal(party->slot) && !party->is_remote)
+        record = records_open(&observation->records, party->slot, 0);
+    if (record)
+        records_close(&observation->records, record);
+    event->waiter->leaver = record;
+}
+
 static int64_t on_event(const struct event *event)
 {
     struct observation *observation = event->phaser->root->observation;
     if (unlikely(event->kind == EVENT_HANDLE_FREED)) {
-        if (event->party->record)
-            records_close(&observation->records, event->party->record);
+        on_handle_freed(observation, event);
         return NEVER;
     }
     if (settings.counts && unlikely(!process_table_has(observation)))

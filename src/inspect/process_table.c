@@ -4,6 +4,7 @@
 #include "inspect/report.h"
 #include "inspect/settings.h"
 #include "inspect/statistics.h"
+#include "shared/attachment.h"
 #include "sys/life.h"
 
 #include <errno.h>
@@ -80,26 +81,27 @@ static void write_file(const struct summaries *summaries, int64_t elapsed_ns)
     text_free(&path);
 }
 
-NEVER_INLINE static void refresh(void)
+/* It never waits for the lock, whose holder may be a fork() that needs a mutex of the caller's. */
+NEVER_INLINE static void refresh(int64_t now_ns)
 {
+    sys_store(&table.due_ns, now_ns + SHORTEST_INTERVAL_NS, RELAXED);
+    if (!sys_try_lock(&table.file_lock))
+        return;
     struct summaries summaries = {0};
-    sys_lock(&table.file_lock);
     int64_t elapsed_ns = summarise(&summaries);
     if (!table.is_final)
         write_file(&summaries, elapsed_ns);
-    sys_unlock(&table.file_lock);
     summaries_free(&summaries);
     int64_t interval_ns =
         earlier_of(SHORTEST_INTERVAL_NS + elapsed_ns / INTERVALS_IN_RUN, LONGEST_INTERVAL_NS);
     sys_store(&table.due_ns, sys_now_ns() + interval_ns, RELAXED);
+    sys_unlock(&table.file_lock);
 }
 
 int64_t process_table_refresh(int64_t now_ns)
 {
-    int64_t due_ns = sys_load(&table.due_ns, RELAXED);
-    if (unlikely(now_ns >= due_ns) &&
-        sys_cas(&table.due_ns, &due_ns, now_ns + LONGEST_INTERVAL_NS, RELAXED, RELAXED))
-        refresh();
+    if (unlikely(now_ns >= sys_load(&table.due_ns, RELAXED)))
+        refresh(now_ns);
     return sys_load(&table.due_ns, RELAXED);
 }
 
@@ -132,9 +134,21 @@ static void start_afresh(void)
     process_generation++;
 }
 
+/* A refresh locks idle trees and the loader's list of modules, which a child may need. */
+static void await_refresh(void)
+{
+    sys_lock(&table.file_lock);
+}
+
+static void allow_refresh(void)
+{
+    sys_unlock(&table.file_lock);
+}
+
 void process_table_open(void)
 {
-    sys_on_fork(NULL, NULL, start_afresh);
+    attachments_follow_forks();
+    sys_on_fork(await_refresh, allow_refresh, start_afresh);
     sys_on_process_exit(report_at_exit);
 }
 

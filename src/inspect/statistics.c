@@ -12,8 +12,9 @@
 
 /* A charge costs about 1% of this. */
 #define SAMPLE_NS (16 * MICROSECOND)
-/* A spinner can see a phase end before the last arrival has left its record. */
-enum { MOST_LOOKS = 8 };
+/* A spinner can see a phase end before the last arrival has left its record. It looks this often,
+ * and then, if the record is sure to come, for this share of what it would charge. */
+enum { QUICK_LOOKS = 8, PATIENCE_DIVISOR = 16 };
 
 static struct last_arrival *last_at(struct observation *observation, uint32_t phase)
 {
@@ -71,9 +72,14 @@ void statistics_count_remote_arrival(struct observation *observation, const stru
 NEVER_INLINE static void charge(struct observation *observation, struct party_record *record,
                                 struct site_tally *at, const struct event *event, int64_t now_ns)
 {
-    struct party_record *culprit = last_for(observation, event->phase, MOST_LOOKS);
-    if (!culprit && !observation->root->attachment && !sys_load(&observation->has_remote, RELAXED))
-        return; /* the last arrival has been held up, so this stays owed */
+    struct party_record *culprit = last_for(observation, event->phase, QUICK_LOOKS);
+    bool is_local = !observation->root->attachment && !sys_load(&observation->has_remote, RELAXED);
+    int64_t until_ns = now_ns + (int64_t)sys_load(&at->owed_ns, RELAXED) / PATIENCE_DIVISOR;
+    for (; !culprit && is_local; culprit = last_for(observation, event->phase, 1)) {
+        if (sys_now_ns() >= until_ns)
+            return; /* it stays owed */
+        sys_cpu_yield();
+    }
     uint64_t owed_ns = sys_swap(&at->owed_ns, 0, RELAXED);
     int64_t local_until_ns =
         culprit ? sys_load(&last_at(observation, event->phase)->time_ns, RELAXED) : 0;
@@ -128,7 +134,7 @@ void statistics_count_wait(struct observation *observation, struct party_record 
 void statistics_clear(struct observation *observation)
 {
     sys_store(&observation->given_up_ns, 0, RELAXED);
-    sys_store(&observation->remote_phases, 0, RELAXED);
+    sys_store(&observation->other_phases, 0, RELAXED);
     core_lock(observation->root);
     records_for_each (record, &observation->records)
         tally_clear(&record->tally);
@@ -202,7 +208,7 @@ int phaser_statistics(const phaser_t *p, phaser_stats_t *out)
     if (!out || !has_statistics(p))
         return PHASER_INVALID;
     const struct observation *observation = p->root->observation;
-    *out = (phaser_stats_t){.phases = sys_load(&observation->remote_phases, RELAXED)};
+    *out = (phaser_stats_t){.phases = sys_load(&observation->other_phases, RELAXED)};
     core_lock(p);
     records_for_each (record, &observation->records)
         tally_read(&record->tally, out);

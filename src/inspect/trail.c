@@ -1,7 +1,7 @@
 #include "inspect/trail.h"
 
 /* Limits on the search for a partner: older trails that are compared, and looked at. */
-enum { MOST_TRIED = 8, MOST_VISITED = 64 };
+enum { MOST_TRIED = 8, MOST_VISITED = 4096 };
 
 static uintptr_t site_at(const struct trail *trail, uint32_t phase)
 {

@@ -58,8 +58,9 @@ struct waiter {
     struct leaf_hint leaf_hints[LEAF_HINTS];
 
     /* For reports, and set only in a call on a phaser that has a listener. */
-    const void *site;           /* the address to which the call returns */
-    struct phaser_party *party; /* NULL unless the call is through a handle */
+    const void *site;            /* the address to which the call returns */
+    struct phaser_party *party;  /* NULL unless the call is through a handle */
+    struct party_record *leaver; /* of the handle that the call has freed, or NULL */
 };
 
 /* All that the library keeps for each thread. None of it is the state of a call. */

@@ -29,10 +29,10 @@ int handle_start(struct waiter *waiter, phaser_party_t *party, uint32_t phase)
     return (int)party->phase;
 }
 
-void handle_free(phaser_party_t *party)
+void handle_free(struct waiter *waiter, phaser_party_t *party)
 {
     core_lock(party->phaser);
-    core_emit(party->phaser, .kind = EVENT_HANDLE_FREED, .party = party);
+    core_emit(party->phaser, .kind = EVENT_HANDLE_FREED, .party = party, .waiter = waiter);
     if (party->is_remote)
         party->phaser->party_state->remote = NULL;
     list_remove(&party->link);
@@ -61,7 +61,7 @@ void handle_abandon(struct waiter *waiter, phaser_party_t *party)
 {
     phaser_t *root = party->phaser->root;
     struct slot *slot = party->slot;
-    handle_free(party);
+    handle_free(waiter, party);
     if (handle_stop_waiting(root, slot)) {
         core_lock(root);
         core_abandon(waiter, root, sys_load(&slot->next_phase, RELAXED));

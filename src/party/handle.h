@@ -12,7 +12,7 @@ int handle_start(struct waiter *waiter, phaser_party_t *party, uint32_t phase);
 void handle_keep(struct waiter *waiter, phaser_party_t *party);
 
 /* Frees a handle, and leaves its slot alone. */
-void handle_free(phaser_party_t *party);
+void handle_free(struct waiter *waiter, phaser_party_t *party);
 
 /* Any of the handles that go when `p` is destroyed, or NULL. Needs the tree's lock. */
 phaser_party_t *handle_of(const phaser_t *p);

@@ -9,6 +9,14 @@ void sys_lock(struct sys_lock *lock)
     sys_store(&lock->holder, pthread_self(), RELAXED);
 }
 
+bool sys_try_lock(struct sys_lock *lock)
+{
+    bool is_ours = pthread_mutex_trylock(&lock->mutex) == 0;
+    if (is_ours)
+        sys_store(&lock->holder, pthread_self(), RELAXED);
+    return is_ours;
+}
+
 void sys_unlock(struct sys_lock *lock)
 {
     sys_store(&lock->holder, 0, RELAXED);

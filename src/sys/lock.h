@@ -11,6 +11,7 @@ struct sys_lock {
 };
 
 void sys_lock(struct sys_lock *lock);
+bool sys_try_lock(struct sys_lock *lock);
 void sys_unlock(struct sys_lock *lock);
 
 /* Whether nobody holds it. Takes it for a moment to find out. */

@@ -49,9 +49,9 @@ static int try_module(struct dl_phdr_info *module, size_t size, void *context)
          part++) {
         if (part->p_type != PT_LOAD || offset - part->p_vaddr >= part->p_memsz)
             continue;
-        /* Not /proc/self, which has no program once the main thread has exited. */
-        const char *name = *module->dlpi_name ? module->dlpi_name : "/proc/thread-self/exe";
-        search->path = realpath(name, NULL);
+        search->path = realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", NULL);
+        if (!search->path && !*module->dlpi_name) /* the main thread has exited */
+            search->path = realpath("/proc/thread-self/exe", NULL);
         search->address = search->path ? offset : search->address;
         return true;
     }

@@ -62,7 +62,7 @@ START_TEST(every_report_fits_on_the_smallest_stack)
 {
     const char *output = watch(inspect_on_the_smallest_stack);
     ASSERT_OCCURS(output, 1, "and 20 more\n  waiting: ");
- ASSERT_OCCURS(output, 1, "\n  1 notice pending\n  deadlock:\n");
+    ASSERT_OCCURS(output, 1, "\n  1 notice pending\n  deadlock:\n");
     ASSERT_OCCURS(output, 1, "phaser \"stuck\": 1 phase, ");
     ck_assert_int_eq(notes[0], 1);
     ck_assert_int_eq(notes[1], 1);

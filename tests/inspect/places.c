@@ -58,6 +58,33 @@ START_TEST(a_hang_leads_back_to_the_barrier_that_was_skipped)
 }
 END_TEST
 
+static void skip_after_many_have_gone(void)
+{
+    p = make("p", 0, NULL);
+    handles[0] = join_as(p, PHASER_SIGNAL_WAIT, "oldest");
+    for (int visitor = 0; visitor <= 64; visitor++) {
+        handles[1] = join_as(p, PHASER_SIGNAL_WAIT, "visitor");
+        for (uintptr_t step = 0; step < (visitor == 64 ? 20 : 1); step++) {
+            call_from(0xa + (step + (step >= 10)) % 2);
+            phaser_signal(handles[0]);
+            call_from(0xa + step % 2);
+            phaser_next(handles[1]);
+            phaser_wait(handles[0]);
+        }
+        if (visitor < 64)
+            phaser_leave(handles[1]);
+    }
+    stall(p);
+    phaser_destroy(p);
+}
+
+START_TEST(parties_that_have_gone_do_not_hide_the_oldest)
+{
+    const char *report = watch(skip_after_many_have_gone);
+    ASSERT_OCCURS(report, 1, "out of step since phase 74");
+}
+END_TEST
+
 static void arrive_from_many_places(void)
 {
     p = make("p", 0, NULL);
@@ -154,6 +181,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_hang_leads_back_to_the_barrier_that_was_skipped, 0, 2);
+    tcase_add_test(tests, parties_that_have_gone_do_not_hide_the_oldest);
     tcase_add_test(tests, parties_are_grouped_by_site_and_the_lists_stay_short);
     tcase_add_test(tests, statistics_give_each_site_its_waiting_and_its_cause);
     tcase_add_test(tests, the_costliest_sites_are_kept_across_phasers_of_one_name);

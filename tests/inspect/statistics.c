@@ -122,7 +122,18 @@ enum { TEAM = 12, PHASES = 100 };
 struct team {
     phaser_t *p;
     atomic_int late_thread;
+    atomic_int waits; /* that have begun */
 };
+
+static _Thread_local bool is_counted;
+
+/* An arrival that is still climbing the tiers could end the phase, so only a wait counts. */
+static bool count_wait(void *context)
+{
+    ((struct team *)context)->waits += !is_counted;
+    is_counted = true;
+    return false;
+}
 
 static void run_with_a_straggler(int index, void *context)
 {
@@ -131,14 +142,16 @@ static void run_with_a_straggler(int index, void *context)
         team->late_thread = gettid();
     for (int phase = 0; phase < PHASES; phase++) {
         if (index == 0)
-            WAIT_UNTIL(phaser_unarrived_parties(team->p) == 1);
+            WAIT_UNTIL(team->waits == (phase + 1) * (TEAM - 1));
+        is_counted = false;
         phaser_arrive_and_await(team->p);
     }
 }
 
 START_TEST(an_anonymous_straggler_is_known_by_its_thread_and_charged_for_every_wait)
 {
-    struct team team = {.p = make_counting(TEAM, (phaser_options_t){0})};
+    struct team team = {0};
+    team.p = make_counting(TEAM, (phaser_options_t){.progress = count_wait, .context = &team});
     run_team(TEAM, run_with_a_straggler, &team);
     phaser_stats_t stats = stats_of(team.p);
     uint64_t waits = 0;
@@ -151,6 +164,19 @@ START_TEST(an_anonymous_straggler_is_known_by_its_thread_and_charged_for_every_w
     ck_assert_uint_eq(rows[0].times_last, PHASES);
     ck_assert_uint_eq(rows[0].cost_ns, stats.waited_ns);
     phaser_destroy(team.p);
+}
+END_TEST
+
+START_TEST(a_straggler_that_only_leaves_is_charged_under_its_name)
+{
+    phaser_t *p = make_counting(1, (phaser_options_t){0});
+    phaser_party_t *slow = join_as(p, PHASER_SIGNAL_WAIT, "slow");
+    phaser_await_for(p, phaser_arrive(p), 1, NULL);
+    phaser_leave(slow);
+    ck_assert_int_eq(phaser_party_statistics(p, rows, ROOM), 1);
+    ck_assert_str_eq(rows[0].name, "slow");
+    ck_assert(rows[0].cost_ns == stats_of(p).waited_ns && stats_of(p).phases == 1);
+    phaser_destroy(p);
 }
 END_TEST
 
@@ -243,6 +269,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_wait_is_counted_by_how_it_passed_the_time);
     tcase_add_test(tests, an_anonymous_straggler_is_known_by_its_thread_and_charged_for_every_wait);
     tcase_add_test(tests, a_producer_is_charged_although_it_has_run_on_when_its_consumer_wakes);
+    tcase_add_test(tests, a_straggler_that_only_leaves_is_charged_under_its_name);
     tcase_add_test(tests, departed_handles_keep_few_rows_and_the_costliest_stays);
     tcase_add_test(tests, a_stream_of_short_lived_threads_keeps_few_rows);
     tcase_add_test(tests, rows_can_be_read_while_parties_come_and_go);

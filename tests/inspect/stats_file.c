@@ -49,7 +49,7 @@ static void run_and_exit(void)
 {
     notes[0] = getpid();
     setenv("SLURM_PROCID", "12", 1);
-    phaser_t *p = make("a \"b\"\\\n\xff\xe2\x80\xae\xc3\xa9", 0, NULL);
+    phaser_t *p = make("a \"b\"\\\n\xff\xe2\x80\xa8\xc3\xa9", 0, NULL);
     ck_assert_int_eq(chdir("/"), 0);
     phaser_party_t *late = join_as(p, PHASER_SIGNAL_WAIT, "late");
     for (uintptr_t site = 1; site <= 40; site++) {
@@ -74,7 +74,7 @@ START_TEST(a_process_that_exits_leaves_its_final_figures_and_prints_nothing)
     ASSERT_OCCURS(json, 1, "\"process\": %d, \"rank\": 12, ", notes[0]);
     ASSERT_OCCURS(json, 1, "\"final\": true");
     ASSERT_OCCURS(json, 1,
-                  "{\"name\": \"a \\\"b\\\"\\\\\\u000a\\ufffd\\u202e\xc3\xa9\", \"count\": 1, "
+                  "{\"name\": \"a \\\"b\\\"\\\\\\u000a\\ufffd\\u2028\xc3\xa9\", \"count\": 1, "
                   "\"phases\": 1,");
     ASSERT_OCCURS(json, 1, "\"offset\": 40, \"waits\": 1, ");
     ASSERT_OCCURS(json, 1, "\"offset\": 0, \"waits\": 8, ");
@@ -119,7 +119,8 @@ static void find_the_name_taken(void)
     char host[256];
     gethostname(host, sizeof host);
     mkdir(folder, S_IRWXU);
-    FILE *file = fopen(formatted("%s/phaser-%s-%d.json", folder, host, notes[0] = getpid()), "we");
+    notes[0] = getpid();
+    FILE *file = fopen(formatted("%s/phaser-%s-%d.json", folder, host, getpid()), "we");
     ck_assert(file && fputs("another's", file) >= 0 && fclose(file) == 0);
     wait_once();
 }
@@ -132,6 +133,44 @@ START_TEST(another_file_of_the_same_name_is_kept)
     ck_assert_int_eq(glob(formatted("%s/*-%d-*", folder, notes[0]), 0, NULL, &found), 0);
     ck_assert(found.gl_pathc == 1 && strstr(found.gl_pathv[0], "-2.json"));
     globfree(&found);
+}
+END_TEST
+
+static void *wait_for_ever(void *p)
+{
+    phaser_await(p, 0);
+    return NULL;
+}
+
+/* Forks without a pause, through several refreshes that each hold the idle tree's lock for long. */
+static void fork_beside_refreshes(void)
+{
+    enum { IDLE_PARTIES = 4000 };
+    phaser_t *idle = make("idle", 1, NULL);
+    for (int i = 0; i < IDLE_PARTIES; i++)
+        phaser_signal(join_as(idle, PHASER_SIGNAL_WAIT, "party"));
+    phaser_t *busy = make("busy", 1, NULL);
+    pthread_t thread = start_thread(wait_for_ever, busy);
+    for (const char *elapsed = NULL;
+         !elapsed || strtoll(strchr(elapsed, ' '), NULL, 10) < 300 * MILLISECOND;
+         elapsed = strstr(file_of(getpid()), "elapsed_ns")) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(phaser_arrive(idle));
+        int status = -1;
+        waitpid(child, &status, 0);
+        notes[0] |= status;
+    }
+    phaser_arrive(busy);
+    join_thread(thread);
+    phaser_destroy(busy);
+    phaser_destroy(idle);
+}
+
+START_TEST(a_forked_child_can_use_a_tree_that_a_refresh_was_reading)
+{
+    run_scenario("PHASER_STATS_DIR", folder, fork_beside_refreshes);
+    ck_assert_int_eq(notes[0], 0);
 }
 END_TEST
 
@@ -161,5 +200,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_process_that_exits_leaves_its_final_figures_and_prints_nothing);
     tcase_add_test(tests, a_process_that_hangs_and_is_killed_leaves_all_that_it_did);
     tcase_add_test(tests, another_file_of_the_same_name_is_kept);
+    tcase_add_test(tests, a_forked_child_can_use_a_tree_that_a_refresh_was_reading);
     tcase_add_test(tests, a_file_that_cannot_be_written_is_reported_once_with_the_cause);
 }

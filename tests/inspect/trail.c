@@ -89,7 +89,7 @@ START_TEST(a_skipped_barrier_is_named_however_long_ago_and_whoever_skipped_it)
     for (int step = 1; step < 450; step++) {
         int parties = 2 + step % 4;
         int skipper = step / 4 % parties;
-        write_all(parties, "", loop, (size_t)(step + 2 + step * 7 % 1000));
+        write_all(parties, "", loop, (size_t)step + 2 + (size_t)step * 7 % 1000);
         int first = step; /* in a run of one barrier, the last is as good as any */
         while (programs[0][first + 1] == programs[0][first])
             first++;
@@ -188,6 +188,16 @@ static const char *const correct[][4] = {
     {"", "aaaaaaaaaaaaaaaaaaaaXYZr", "", "aaaaaaaaaaaaaaaaaaaaUVWr"},
 };
 
+START_TEST(branches_of_several_barriers_that_have_rejoined_before_get_no_alarm)
+{
+    for (size_t length = 100; length < 104; length++) {
+        write_program(0, "", "aXYZ", length);
+        write_program(1, "", "aUVW", length + 1);
+        ck_assert_int_eq(run_to_the_hang(2).step, NONE);
+    }
+}
+END_TEST
+
 START_TEST(a_correct_program_gets_no_false_alarm)
 {
     for (int absent = 0; absent < 2; absent++) {
@@ -210,6 +220,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_worker_that_skips_is_named_beside_a_master_with_its_own_code);
     tcase_add_test(tests, a_call_that_the_compiler_copied_is_the_same_barrier);
     tcase_add_loop_test(tests, a_solver_that_is_inlined_into_both_threads_is_one_code, 0, 3);
+    tcase_add_test(tests, branches_of_several_barriers_that_have_rejoined_before_get_no_alarm);
     tcase_add_loop_test(tests, a_correct_program_gets_no_false_alarm, 0,
                         sizeof correct / sizeof *correct);
 }

@@ -40,10 +40,8 @@ static void look_for_tasks(struct member *member)
 }
 
 /* The linker's bounds on this library's code. */
-extern const char __ehdr_start[]
-    __attribute__((visibility("hidden"))); /* NOLINT(bugprone-reserved-identifier) */
-extern const char __etext[]
-    __attribute__((visibility("hidden"))); /* NOLINT(bugprone-reserved-identifier) */
+extern const char code_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
+extern const char code_end[] __asm__("__etext") __attribute__((visibility("hidden")));
 
 /* As if a call at the start of the body returned there, which gives the line of the directive. */
 static const void *site_of_region(const struct region *region)
@@ -55,7 +53,7 @@ void member_barrier(struct member *member, const void *site)
 {
     if (member->party.is_diagnosed) {
         bool is_tail_call =
-            (uintptr_t)site >= (uintptr_t)__ehdr_start && (uintptr_t)site < (uintptr_t)__etext;
+            (uintptr_t)site >= (uintptr_t)code_start && (uintptr_t)site < (uintptr_t)code_end;
         member->party.site = is_tail_call ? site_of_region(&member->shared->region) : site;
     }
     look_for_tasks(member);

@@ -92,6 +92,14 @@ void sys_lock(struct sys_lock *lock)
     lock->holder = machine.current->id + 1;
 }
 
+bool sys_try_lock(struct sys_lock *lock)
+{
+    bool is_ours = !machine_on_word(OR, lock, 1, ACQUIRE);
+    if (is_ours)
+        lock->holder = machine.current->id + 1;
+    return is_ours;
+}
+
 bool sys_lock_is_free(struct sys_lock *lock)
 {
     return lock->holder == 0;
