@@ -1,4 +1,4 @@
-"""A recipe for Spack 1.0 that builds this source tree: spack dev-build libphaser@1.0.0"""
+"""A recipe for Spack 1.0 that builds this source tree: spack dev-build libphaser@1.1.0"""
 
 from typing import List  # Spack runs on Python 3.6, which has no list[str]
 
@@ -12,7 +12,7 @@ class Libphaser(CMakePackage):  # type: ignore[misc]
     has_code = False  # it is built from a checkout, so there is nothing to fetch
 
     license("MIT")
-    version("1.0.0")
+    version("1.1.0")
     requires("platform=linux")
 
     variant("fortran", default=True, description="Build the Fortran module")
