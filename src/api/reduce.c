@@ -32,9 +32,7 @@ ALWAYS_INLINE int contribute(phaser_party_t *party, struct offer offer, bool the
     if (unlikely(core_is_ending(party->phaser)) && core_phase(party->phaser) < 0)
         return core_end_code(
             party->phaser); /* someone may still be reading its last contribution */
-    /* The digits of most exact sums are in their first line. */
-    if ((descriptor_bytes(offer.descriptor) <= CACHE_LINE || offer.rounds) &&
-        !terms_are_used(party->phaser->block))
+    if (descriptor_bytes(offer.descriptor) <= CACHE_LINE && !terms_are_used(party->phaser->block))
         combine_prefetch(party);
     CALL_THROUGH(waiter, party, site, false);
     if (offer.reducer)

@@ -9,8 +9,7 @@
 
 #include "party/fold.h"
 #include "party/terms.h"
-
-#include <phaser/sum.h>
+#include "sum/accumulator.h"
 
 /* The root rounds such a result once for all, into the state word's line. */
 #define ONE_EXACT_SUM descriptor_of(1, sizeof(phaser_sum_t), PHASER_EXACT_SUM, PHASER_SUM)
@@ -52,7 +51,10 @@ ALWAYS_INLINE struct descriptor copy_to_slot(phaser_party_t *party, struct descr
     size_t bytes = descriptor_bytes(descriptor);
     int error = descriptor_is_small(descriptor) ? 0 : buffer_reserve(p, &member->large, bytes);
     unsigned char *data = error ? NULL : member_room(p, member, descriptor);
-    if (likely(data && bytes > 0))
+    if (data && descriptors_equal(descriptor, ONE_EXACT_SUM) && !member->borrowed &&
+        descriptors_equal(party->slot->contribution.descriptor, descriptor))
+        sum_replace((struct sum *)data, in);
+    else if (likely(data && bytes > 0))
         copy_elements(data, in, bytes);
     return data ? descriptor : descriptor_of_error(error ? error : PHASER_NO_MEMORY);
 }

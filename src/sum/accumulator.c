@@ -99,6 +99,14 @@ void sum_merge(struct sum *sum, const struct sum *other)
     add_load(sum, other->load);
 }
 
+void sum_replace(struct sum *sum, const struct sum *other)
+{
+    size_t count = sum->count > other->count ? sum->count : other->count;
+    memcpy(sum, other,
+           offsetof(struct sum, digits) +
+               (count < SUM_DIGITS ? count : SUM_DIGITS) * sizeof *sum->digits);
+}
+
 void sum_merge_arrays(void *result, const void *first, const void *second, size_t count)
 {
     struct sum *sums = result;

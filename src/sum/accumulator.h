@@ -96,6 +96,10 @@ static inline bool sum_is_valid(const struct sum *sum)
            sum->kinds <= (HAS_NAN | HAS_OTHER_TERM | HAS_MINUS_ZERO);
 }
 
+/* Copies only as far as either has digits, which leaves the other cache lines with their readers.
+ * Neither need be valid. */
+void sum_replace(struct sum *sum, const struct sum *other);
+
 /* Brings the load down to 1. */
 void sum_carry(struct sum *sum);
 

@@ -202,8 +202,27 @@ START_TEST(errors_leave_the_result_alone)
 }
 END_TEST
 
+/* A lone contribution is copied whole, so a digit left over from a longer sum would show. */
+START_TEST(a_short_sum_that_follows_a_long_one_has_none_of_its_digits)
+{
+    phaser_t *p;
+    phaser_party_t *party;
+    ck_assert(phaser_create(&p, 0, NULL) == 0 && phaser_join(p, PHASER_SIGNAL_WAIT, &party) == 0);
+    const double terms[] = {1e-300, 1e300, 1};
+    for (size_t count = 3; count > 0; count--) {
+        phaser_sum_t mine = {0}, total;
+        phaser_sum_add(&mine, terms, count);
+        ck_assert_int_gt(phaser_allreduce(party, &mine, &total, 1, PHASER_EXACT_SUM, PHASER_SUM),
+                         0);
+        ck_assert_mem_eq(&total, &mine, sizeof total);
+    }
+    phaser_destroy(p);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_short_sum_that_follows_a_long_one_has_none_of_its_digits);
     tcase_add_loop_test(tests, any_team_gets_the_bits_of_one_thread, 0, COUNT_OF(sizes) * LAYOUTS);
     tcase_add_test(tests, two_processes_reduce_in_memory_of_the_default_size);
     tcase_add_test(tests, on_advance_reads_the_sum_and_its_last_phase_has_a_result);
