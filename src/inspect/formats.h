@@ -8,7 +8,7 @@
 /* For people. */
 void format_table(struct text *text, const struct summaries *summaries);
 
-/* For programs; docs/diagnosis.md defines it. */
+/* For programs; the man page of phaser-report defines it. */
 void format_json(struct text *text, const struct summaries *summaries, int64_t elapsed_ns,
                  bool is_final);
 
