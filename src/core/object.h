@@ -96,7 +96,7 @@ ALWAYS_INLINE void core_note_call(struct waiter *waiter, const phaser_t *p, phas
     struct thread_cache *cache = sys_local(thread_cache);
     waiter->site = cache->next_site ? cache->next_site : site;
     waiter->party = party;
-    waiter->leaver = NULL;
+    waiter->has_leaver = false;
     cache->next_site = NULL;
     sys_probe(site, p->root, waiter->site);
 }

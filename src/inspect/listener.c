@@ -17,12 +17,12 @@ static bool has_origin(const struct waiter *waiter)
 
 static phaser_party_t *party_of(const struct waiter *waiter)
 {
-    return has_origin(waiter) ? waiter->party : NULL;
+    return has_origin(waiter) && !waiter->has_leaver ? waiter->party : NULL;
 }
 
 static struct party_record *leaver_of(const struct waiter *waiter)
 {
-    return has_origin(waiter) ? waiter->leaver : NULL;
+    return has_origin(waiter) && waiter->has_leaver ? waiter->leaver : NULL;
 }
 
 static const void *site_of(const struct waiter *waiter)
@@ -136,6 +136,7 @@ static void on_handle_freed(struct observation *observation, const struct event 
     if (record)
         records_close(&observation->records, record);
     event->waiter->leaver = record;
+    event->waiter->has_leaver = true;
 }
 
 static int64_t on_event(const struct event *event)

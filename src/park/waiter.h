@@ -32,7 +32,7 @@ struct leaf_hint {
     uint16_t leaf;
 };
 
-enum { LEAF_HINTS = 8 }; /* for as many phasers that a team uses in turn */
+enum { LEAF_HINTS = 6 }; /* for as many phasers that a team uses in turn */
 
 struct waiter {
     /* Other threads read these. */
@@ -47,6 +47,7 @@ struct waiter {
     _Atomic(const phaser_t *) advancing; /* the root whose on_advance that code is */
     _Atomic unsigned advancing_parties;  /* and what that was told */
 
+    bool has_leaver;
     bool is_destructor; /* see DESTRUCTOR() */
     uint64_t group;     /* its bit in `groups`; 0 if it is not from the pool */
     uint64_t result;    /* the folded terms of the phase that the call is completing */
@@ -58,10 +59,14 @@ struct waiter {
     struct leaf_hint leaf_hints[LEAF_HINTS];
 
     /* For reports, and set only in a call on a phaser that has a listener. */
-    const void *site;            /* the address to which the call returns */
-    struct phaser_party *party;  /* NULL unless the call is through a handle */
-    struct party_record *leaver; /* of the handle that the call has freed, or NULL */
+    const void *site; /* the address to which the call returns */
+    union {
+        struct phaser_party *party;  /* NULL unless the call is through a handle */
+        struct party_record *leaver; /* instead, once it has freed a handle */
+    };
 };
+
+_Static_assert(sizeof(struct waiter) <= CACHE_SPAN, "the pool gives each waiter one span");
 
 /* All that the library keeps for each thread. None of it is the state of a call. */
 struct thread_cache {
