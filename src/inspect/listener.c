@@ -66,25 +66,13 @@ ALWAYS_INLINE struct party_record *own_record(const struct event *event)
 static void on_arrival(struct observation *observation, const struct event *event)
 {
     const phaser_party_t *party = party_of(event->waiter);
-    bool is_remote = party && party->is_remote;
-    struct party_record *record = is_remote ? NULL : own_record(event);
-    bool completes = event->advanced || event->kind == EVENT_ADVANCED;
-    if (completes && observation->counts) {
-        if (likely(record) && !leaver_of(event->waiter)) /* whose record may have a new party */
-            count_up(&record->tally.counters[PHASES], 1);
-        else
-            sys_add(&observation->other_phases, 1, RELAXED);
-    }
-    if (event->kind != EVENT_ARRIVED)
-        return;
-    if (unlikely(!record)) {
-        if (is_remote && observation->counts)
-            statistics_count_remote_arrival(observation, event);
-        return;
-    }
-    if (observation->counts)
-        statistics_count_arrival(observation, record, event);
-    if (event->how & (ARRIVE_INDIRECT | ARRIVE_LEAVING))
+    struct party_record *record = party && party->is_remote ? NULL : own_record(event);
+    bool has_arrived = event->kind == EVENT_ARRIVED && record;
+    if (observation->counts && has_arrived)
+        statistics_note_arrival(observation, record, event);
+    if (observation->counts && (event->advanced || event->kind == EVENT_ADVANCED))
+        statistics_count_phase(observation, record, event->phase);
+    if (!has_arrived || event->how & (ARRIVE_INDIRECT | ARRIVE_LEAVING))
         return;
     sys_store(&record->thread_id, waiter_thread(event->waiter), RELAXED);
     sys_store(&record->has_arrived, true, RELAXED);

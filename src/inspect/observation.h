@@ -22,7 +22,7 @@ struct observation {
     _Atomic(const void *) given_up_at;
 
     struct records records;
-    _Atomic uint64_t other_phases; /* completed by calls without a record of their own */
+    _Atomic uint64_t other_phases; /* those at which no record was last */
 
     /* Under the watchdog's lock. Phases are given as phase_mark() gives them. */
     uint32_t reported;   /* the last phase that was reported */

@@ -21,17 +21,9 @@ static struct last_arrival *last_at(struct observation *observation, uint32_t ph
     return &observation->last[phase & 1];
 }
 
-static void credit_last(struct observation *observation, struct party_record *record)
-{
-    count_up(&record->tally.counters[TIMES_LAST], 1);
-    if (unlikely(sys_load(&observation->given_up_ns, RELAXED)))
-        record_charge(record, sys_load(&observation->given_up_at, RELAXED),
-                      sys_swap(&observation->given_up_ns, 0, RELAXED));
-}
-
 /* With a remote party, any arrival may turn out to be the last of this process. */
-void statistics_count_arrival(struct observation *observation, struct party_record *record,
-                              const struct event *event)
+void statistics_note_arrival(struct observation *observation, struct party_record *record,
+                             const struct event *event)
 {
     if (!event->last && likely(!sys_load(&observation->has_remote, RELAXED)))
         return;
@@ -40,8 +32,6 @@ void statistics_count_arrival(struct observation *observation, struct party_reco
     /* RELEASE, both: they pair with last_for(). */
     sys_store(&last->record, record, RELEASE);
     sys_store(&last->mark, phase_mark(event->phase), RELEASE);
-    if (event->last)
-        credit_last(observation, record);
 }
 
 /* The record of the last arrival at `phase`, or NULL if that was not in this process. A producer
@@ -57,15 +47,16 @@ static struct party_record *last_for(struct observation *observation, uint32_t p
     return NULL;
 }
 
-/* The party that it credits is waiting for this very phase, so it is not counting. */
-void statistics_count_remote_arrival(struct observation *observation, const struct event *event)
+/* The count is added atomically, as the record may not be the caller's alone: it is another's if
+ * a remote party calls, and a leaver's may have been given out again. */
+void statistics_count_phase(struct observation *observation, struct party_record *record,
+                            uint32_t phase)
 {
-    struct party_record *record = event->last ? last_for(observation, event->phase, 1) : NULL;
-    if (!record)
-        return;
-    sys_store(&observation->given_up_ns, 0,
-              RELAXED); /* it is not known who they were waiting for */
-    credit_last(observation, record);
+    if (unlikely(sys_load(&observation->given_up_ns, RELAXED)))
+        record_charge(record, sys_load(&observation->given_up_at, RELAXED),
+                      sys_swap(&observation->given_up_ns, 0, RELAXED));
+    record = likely(record) ? record : last_for(observation, phase, 1);
+    sys_add(record ? &record->tally.counters[TIMES_LAST] : &observation->other_phases, 1, RELAXED);
 }
 
 /* Charges what is owed at a site to whoever held up the wait that has just ended there. */

@@ -4,10 +4,11 @@
 
 #include "inspect/observation.h"
 
-/* These take the record of the call's party. A remote party has none. */
-void statistics_count_arrival(struct observation *observation, struct party_record *record,
-                              const struct event *event);
-void statistics_count_remote_arrival(struct observation *observation, const struct event *event);
+/* These take the record of the call's party. A remote party has none, and may complete a phase. */
+void statistics_note_arrival(struct observation *observation, struct party_record *record,
+                             const struct event *event);
+void statistics_count_phase(struct observation *observation, struct party_record *record,
+                            uint32_t phase);
 void statistics_count_wait(struct observation *observation, struct party_record *record,
                            const void *site, const struct event *event, int64_t now_ns);
 

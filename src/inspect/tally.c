@@ -38,7 +38,7 @@ static uint64_t counter(const struct tally *tally, unsigned index)
 
 void tally_read(const struct tally *tally, phaser_stats_t *sum)
 {
-    sum->phases += counter(tally, PHASES);
+    sum->phases += counter(tally, TIMES_LAST);
     sum->spun += counter(tally, SPUN);
     sum->yielded += counter(tally, YIELDED);
     sum->slept += counter(tally, SLEPT);

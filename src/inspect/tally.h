@@ -12,7 +12,6 @@
 #include <phaser/inspect.h>
 
 enum counter {
-    PHASES,
     TIMES_LAST,
     SPUN,
     YIELDED,

@@ -176,6 +176,8 @@ START_TEST(a_straggler_that_only_leaves_is_charged_under_its_name)
     ck_assert_int_eq(phaser_party_statistics(p, rows, ROOM), 1);
     ck_assert_str_eq(rows[0].name, "slow");
     ck_assert(rows[0].cost_ns == stats_of(p).waited_ns && stats_of(p).phases == 1);
+    phaser_arrive_and_deregister(p); /* which ends the phaser, and completes no phase */
+    ck_assert_int_eq(phaser_party_statistics(p, rows, ROOM), 1);
     phaser_destroy(p);
 }
 END_TEST
