@@ -69,7 +69,8 @@ set(all "OpenMP: [1-9][0-9]* regions? ran on phasers, 0 passed")
 set(some "OpenMP: [1-9][0-9]* regions? ran on phasers")
 set(none "OpenMP: 0 regions ran")
 
-compare(barriers constructs REPORT "50 regions ran on phasers, 0 passed" "OpenMP team.: 2(49|50) phases")
+compare(barriers constructs REPORT "50 regions ran on phasers, 0 passed" "OpenMP barrier.: 200 phases"
+        "OpenMP region.: (49|50) phases")
 foreach(scenario loops sections singles ordered)
   compare(${scenario} constructs REPORT ${all})
 endforeach()
@@ -108,6 +109,11 @@ foreach(late 0 2)
   compare(watchdog_names_thread_${late} diagnosis ARGS stuck_${late} ENV PHASER_WATCHDOG=10ms
           REPORT ${all} "s  .OpenMP thread ${late}.")
 endforeach()
+# It hangs on libgomp, so there is nothing to compare with.
+add_test(NAME openmp_thread_0_skips COMMAND ${CMAKE_COMMAND} -E env PHASER_WATCHDOG=10ms
+         LD_PRELOAD=$<TARGET_FILE:phaser_omp> $<TARGET_FILE:openmp_diagnosis> thread_0_skips)
+set_tests_properties(openmp_thread_0_skips PROPERTIES LABELS openmp PASS_REGULAR_EXPRESSION "^held\n$"
+                     ENVIRONMENT ASAN_OPTIONS=verify_asan_link_order=0)
 compare(gaps diagnosis REPORT "31 regions ran on phasers, 0 passed")
 compare(serial_section diagnosis ENV PHASER_WATCHDOG=10ms REPORT ${all})
 

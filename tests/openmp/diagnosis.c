@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -57,6 +58,26 @@ static void stuck_2(void)
     stuck(2, "\"OpenMP thread 2\"");
 }
 
+static void *exit_at_a_deadlock(void *errors)
+{
+    for (char line[512]; fgets(line, sizeof line, errors) && !strstr(line, "deadlock:");)
+        continue;
+    REQUIRE(write(STDOUT_FILENO, "held\n", 5) == 5);
+    _exit(EXIT_SUCCESS);
+}
+
+/* Its arrival at the end of the region must not pass for one at the barrier. */
+static void thread_0_skips(void)
+{
+    pthread_t reader;
+    REQUIRE(pthread_create(&reader, NULL, exit_at_a_deadlock, fdopen(divert_errors(), "r")) == 0);
+#pragma omp parallel num_threads(3)
+    if (omp_get_thread_num() != 0) {
+#pragma omp barrier
+    }
+    _exit(EXIT_FAILURE);
+}
+
 /* A loaded machine may be reported inside a region, so only the gap is listened to. */
 static void serial_section(void)
 {
@@ -93,6 +114,7 @@ static void gaps(void)
 const struct scenario scenarios[] = {{"slow_worker", slow_worker},
                                      {"stuck_0", stuck_0},
                                      {"stuck_2", stuck_2},
+                                     {"thread_0_skips", thread_0_skips},
                                      {"gaps", gaps},
                                      {"serial_section", serial_section},
                                      {0}};

@@ -25,6 +25,7 @@ struct history {
 struct team {
     phaser_t *forks[GAP_KINDS];
     phaser_t *barriers;
+    phaser_t *joins;
     bool expects_gaps; /* not under a policy that the user chose */
     enum gap next_gap; /* after the present region; written before its fork, if it differs */
     char apart[APART];
@@ -37,15 +38,10 @@ static bool add_party(struct team *team, int number, bool is_diagnosed)
     struct team_party *party = &team->parties[number];
     *party = (struct team_party){.team = team, .is_diagnosed = is_diagnosed};
     phaser_mode_t mode = number == 0 ? PHASER_SIGNAL_ONLY : PHASER_WAIT_ONLY;
-    if (phaser_join(team->forks[GAP_SHORT], mode, &party->forks[GAP_SHORT]) < 0 ||
-        phaser_join(team->forks[GAP_LONG], mode, &party->forks[GAP_LONG]) < 0 ||
-        phaser_join(team->barriers, PHASER_SIGNAL_WAIT, &party->barriers) < 0)
-        return false;
-    if (!is_diagnosed)
-        return true;
-    char name[sizeof "OpenMP thread -2147483648"];
-    (void)snprintf(name, sizeof name, "OpenMP thread %d", number);
-    return phaser_party_set_name(party->barriers, name) == 0;
+    return phaser_join(team->forks[GAP_SHORT], mode, &party->forks[GAP_SHORT]) >= 0 &&
+           phaser_join(team->forks[GAP_LONG], mode, &party->forks[GAP_LONG]) >= 0 &&
+           phaser_join(team->barriers, PHASER_SIGNAL_WAIT, &party->barriers) >= 0 &&
+           phaser_join(team->joins, PHASER_SIGNAL_WAIT, &party->joins) >= 0;
 }
 
 struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns, bool is_diagnosed)
@@ -54,7 +50,10 @@ struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns,
     if (!team)
         return NULL;
     team->expects_gaps = policy == PHASER_POLICY_ADAPTIVE;
-    phaser_options_t barriers = {.wait_policy = policy, .spin_ns = spin_ns, .name = "OpenMP team"};
+    phaser_options_t barriers = {
+        .wait_policy = policy, .spin_ns = spin_ns, .name = "OpenMP barrier"};
+    phaser_options_t joins = barriers;
+    joins.name = "end of OpenMP region";
     phaser_options_t soon = {.wait_policy = policy,
                              .spin_ns = spin_ns,
                              .name = "next OpenMP region",
@@ -62,6 +61,7 @@ struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns,
     phaser_options_t later = soon;
     later.spin_ns = BRIEF_SPIN_NS;
     bool is_whole = phaser_create(&team->barriers, 0, &barriers) == 0 &&
+                    phaser_create(&team->joins, 0, &joins) == 0 &&
                     phaser_create(&team->forks[GAP_SHORT], 0, &soon) == 0 &&
                     phaser_create(&team->forks[GAP_LONG], 0, &later) == 0;
     for (int number = 0; is_whole && number < size; number++)
@@ -75,6 +75,7 @@ struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns,
 void team_destroy(struct team *team)
 {
     phaser_destroy(team->barriers);
+    phaser_destroy(team->joins);
     for (int gap = 0; gap < GAP_KINDS; gap++)
         phaser_destroy(team->forks[gap]);
     free(team);
@@ -82,11 +83,19 @@ void team_destroy(struct team *team)
 
 struct team_party team_party(const struct team *team, int number)
 {
-    return team->parties[number];
+    struct team_party party = team->parties[number];
+    if (party.is_diagnosed) { /* naming a handle also tells reports which thread has it */
+        char name[sizeof "OpenMP thread -2147483648"];
+        (void)snprintf(name, sizeof name, "OpenMP thread %d", number);
+        phaser_party_set_name(party.barriers, name);
+        phaser_party_set_name(party.joins, name);
+    }
+    return party;
 }
 
 void team_terminate(struct team *team)
 {
+    phaser_terminate(team->joins); /* first, for a thread that finds the barriers ended */
     phaser_terminate(team->barriers);
     for (int gap = 0; gap < GAP_KINDS; gap++)
         phaser_terminate(team->forks[gap]);
@@ -142,7 +151,7 @@ bool team_await_fork(struct team_party *party)
     party->gap = party->team->next_gap;
     /* Moves the handle past the last join, which is long complete. Where no join is outstanding,
      * the call is refused and does nothing. */
-    phaser_wait(party->barriers);
+    phaser_wait(party->joins);
     return true;
 }
 
@@ -160,16 +169,17 @@ bool team_barrier(const struct team_party *party)
 
 bool team_finish(const struct team_party *party)
 {
-    return party->is_diagnosed ? team_barrier(party) : phaser_signal(party->barriers) >= 0;
+    pass_on_site(party);
+    return (party->is_diagnosed ? phaser_next(party->joins) : phaser_signal(party->joins)) >= 0;
 }
 
 bool team_join(const struct team_party *party)
 {
     pass_on_site(party);
-    int phase = phaser_signal(party->barriers);
+    int phase = phaser_signal(party->joins);
     party->team->history.joined_ns = now_ns();
     if (phase < 0)
         return false;
     pass_on_site(party);
-    return phaser_wait(party->barriers) >= 0;
+    return phaser_wait(party->joins) >= 0;
 }

@@ -3,11 +3,10 @@
  *     thread 0:    team_fork, work and team_barrier, team_join, serial work, team_fork, ...
  *     the others:  team_await_fork, work and team_barrier, team_finish, team_await_fork, ...
  *
- * Barriers and joins are phases of one phaser, and forks are phases of others, which thread 0 alone
- * signals. So a worker that
- * has finished waits once, for the fork, and the length of a serial section is nobody's hang.
- * Workers spin for a fork, unless thread 0 expects a long serial section. Then they soon sleep,
- * on a phaser of its own. */
+ * Barriers, joins and forks are phases of separate phasers. So a thread that skips a barrier cannot
+ * end the region early, a worker that has finished waits once, for the fork, and the length of a
+ * serial section is nobody's hang. Thread 0 alone signals forks. Workers spin for one, unless it
+ * expects a long serial section. Then they soon sleep, on a phaser of its own. */
 #ifndef OPENMP_TEAM_H
 #define OPENMP_TEAM_H
 
@@ -25,6 +24,7 @@ struct team_party {
     struct team *team;
     phaser_party_t *forks[GAP_KINDS];
     phaser_party_t *barriers;
+    phaser_party_t *joins;
     enum gap gap; /* that comes before the next fork */
     bool is_diagnosed;
     const void *site; /* for reports: where its next barrier or join is in the program */
@@ -37,6 +37,7 @@ struct team *team_create(int size, phaser_wait_policy_t policy, int64_t spin_ns,
 /* No thread may be in a call on the team. */
 void team_destroy(struct team *team);
 
+/* For the thread of that number. */
 struct team_party team_party(const struct team *team, int number);
 
 /* Makes each call below return false, unless its phase has completed. All threads agree on that. */
