@@ -1,8 +1,9 @@
 #include "inspect/comparison.h"
 
 enum {
-    /* Threads with different roles often share a few barriers as they start. */
-    LONG_TOGETHER = 8,
+    /* Threads with different roles often share a few barriers as they start, and a branch has few
+       of its own. */
+    MANY_PHASES = 8,
     /* Parties that are shifted by several barriers can meet by chance, but not for so long. */
     MOVES_TO_HEAL = 16
 };
@@ -71,11 +72,11 @@ static void follow(struct course *self, uint32_t phase, uintptr_t own, uintptr_t
     if (!own || !other)
         return;
     if (agree) {
-        self->phases_together += self->phases_together < LONG_TOGETHER;
+        self->phases_together += self->phases_together < MANY_PHASES;
         if (self->state != TOGETHER)
             look_for_a_reunion(self, own, other);
     } else {
-        self->phases_apart += self->phases_apart < LONG_TOGETHER;
+        self->phases_apart += self->phases_apart < MANY_PHASES;
         self->balance += scramble(own) - scramble(other);
         self->moves_together = 0;
     }
@@ -91,7 +92,8 @@ static bool deserves_a_report(const struct course *self, const bool is_absent[2]
     if (self->state == MAYBE_SHIFTED) /* whoever is ahead runs out of barriers first */
         return (self->was_followed[OWN] && is_absent[OWN]) ||
                (self->was_followed[OTHER] && is_absent[OTHER]);
-    return self->state == APART && self->phases_together >= self->phases_apart;
+    return self->state == APART && self->phases_together == MANY_PHASES &&
+           self->phases_apart == MANY_PHASES;
 }
 
 /* The site that is paired with one of that side, or 0. */
@@ -115,14 +117,14 @@ void comparison_add(struct comparison *self, uint32_t phase, uintptr_t own, uint
             set_pair(self->copies[self->copy_count++], own, expected = other);
         else
             self->has_roles =
-                !expected || other_is_new || self->by_copy.phases_together < LONG_TOGETHER;
+                !expected || other_is_new || self->by_copy.phases_together < MANY_PHASES;
     }
     follow(&self->by_copy, phase, expected ? expected : own, other);
 }
 
 bool comparison_is_steady(const struct comparison *self)
 {
-    return self->by_address.state == TOGETHER && self->by_address.phases_together == LONG_TOGETHER;
+    return self->by_address.state == TOGETHER && self->by_address.phases_together == MANY_PHASES;
 }
 
 bool comparison_verdict(const struct comparison *self, const bool is_absent[2], struct course *out)

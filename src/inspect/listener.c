@@ -98,18 +98,18 @@ static void on_wait_ends(struct observation *observation, const struct event *ev
 
 static int64_t on_stall(const struct event *event)
 {
-    int64_t again_ns = NEVER;
-    if (settings.watchdog_ns) {
-        struct party_record *record = own_record(event);
-        if (record) {
-            sys_store(&record->stalled_at, site_of(event->waiter), RELAXED);
-            sys_store(&record->stalled_in, phase_mark(event->phase), RELAXED);
-        }
-        again_ns = watchdog_check(event, settings.watchdog_ns);
+    struct party_record *record = own_record(event);
+    if (record) {
+        sys_store(&record->stalled_at, site_of(event->waiter), RELAXED);
+        sys_store(&record->stalled_in, phase_mark(event->phase), RELAXED);
     }
+    int64_t again_ns = settings.watchdog_ns ? watchdog_check(event, settings.watchdog_ns) : NEVER;
     if (!settings.folder)
         return again_ns;
     int64_t now_ns = sys_now_ns();
+    /* Only the end of a wait for a phase is told. */
+    if (record && sys_load(&event->waiter->blocked_on, RELAXED) == phase_mark(event->phase))
+        statistics_note_long_wait(record, site_of(event->waiter), now_ns - event->time_ns);
     return earlier_of(again_ns, event->time_ns + process_table_refresh(now_ns) - now_ns);
 }
 

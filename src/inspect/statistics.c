@@ -5,6 +5,7 @@
  */
 #include "inspect/statistics.h"
 
+#include "inspect/describe.h"
 #include "sys/memory.h"
 
 #include <stdlib.h>
@@ -52,10 +53,10 @@ static struct party_record *last_for(struct observation *observation, uint32_t p
 void statistics_count_phase(struct observation *observation, struct party_record *record,
                             uint32_t phase)
 {
+    record = likely(record) ? record : last_for(observation, phase, 1);
     if (unlikely(sys_load(&observation->given_up_ns, RELAXED)))
         record_charge(record, sys_load(&observation->given_up_at, RELAXED),
                       sys_swap(&observation->given_up_ns, 0, RELAXED));
-    record = likely(record) ? record : last_for(observation, phase, 1);
     sys_add(record ? &record->tally.counters[TIMES_LAST] : &observation->other_phases, 1, RELAXED);
 }
 
@@ -95,6 +96,23 @@ static void count_length(_Atomic uint64_t *counters, uint64_t ns)
         sys_store(&counters[LONGEST_NS], ns, RELAXED);
 }
 
+static bool lacks_only_remote(const struct observation *observation)
+{
+    if (!sys_load(&observation->has_remote, RELAXED))
+        return false;
+    core_lock(observation->root);
+    bool answer = only_remote_is_absent(observation->root);
+    core_unlock(observation->root);
+    return answer;
+}
+
+void statistics_note_long_wait(struct party_record *record, const void *site, int64_t since_ns)
+{
+    struct site_tally *at = tally_at(&record->tally, site);
+    if (at)
+        sys_store(&at->open_since_ns, since_ns, RELAXED);
+}
+
 void statistics_count_wait(struct observation *observation, struct party_record *record,
                            const void *site, const struct event *event, int64_t now_ns)
 {
@@ -108,7 +126,8 @@ void statistics_count_wait(struct observation *observation, struct party_record 
                                             : SPUN],
              1);
     count_length(counters, ns);
-    if (unlikely(gave_up)) {
+    bool knows_culprit = likely(!gave_up) ? event->result >= 0 : lacks_only_remote(observation);
+    if (unlikely(gave_up) && !knows_culprit) {
         sys_store(&observation->given_up_at, site, RELAXED);
         sys_add(&observation->given_up_ns, ns, RELAXED);
     }
@@ -117,8 +136,9 @@ void statistics_count_wait(struct observation *observation, struct party_record 
         return;
     bool is_first = count_up(&at->waits, 1) == 1;
     count_up(&at->waited_ns, ns);
-    if (event->result >= 0 && unlikely(count_up(&at->owed_ns, ns) >= SAMPLE_NS || is_first ||
-                                       sys_load(&observation->has_remote, RELAXED)))
+    sys_store(&at->open_since_ns, 0, RELAXED);
+    if (knows_culprit && unlikely(count_up(&at->owed_ns, ns) >= SAMPLE_NS || is_first ||
+                                  sys_load(&observation->has_remote, RELAXED)))
         charge(observation, record, at, event, now_ns);
 }
 

@@ -9,6 +9,7 @@ void statistics_note_arrival(struct observation *observation, struct party_recor
                              const struct event *event);
 void statistics_count_phase(struct observation *observation, struct party_record *record,
                             uint32_t phase);
+void statistics_note_long_wait(struct party_record *record, const void *site, int64_t since_ns);
 void statistics_count_wait(struct observation *observation, struct party_record *record,
                            const void *site, const struct event *event, int64_t now_ns);
 

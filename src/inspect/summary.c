@@ -75,6 +75,7 @@ struct share {
     const void *site;
     const struct party_record *record;
     uint64_t waits, waited_ns, caused_ns;
+    int64_t open_since_ns;
 };
 
 static int compare_shares(const void *first, const void *second)
@@ -96,9 +97,12 @@ static size_t list_shares(const struct records *records, struct share *shares, s
         tally_for_each_site (at, &record->tally) {
             if ((count += 2) > room)
                 continue;
-            *shares++ = (struct share){at->site, record, sys_load(&at->waits, RELAXED),
+            *shares++ = (struct share){at->site,
+                                       record,
+                                       sys_load(&at->waits, RELAXED),
                                        sys_load(&at->waited_ns, RELAXED),
-                                       sys_load(&at->caused_ns, RELAXED)};
+                                       sys_load(&at->caused_ns, RELAXED),
+                                       sys_load(&at->open_since_ns, RELAXED)};
             *shares++ = (struct share){at->site, sys_load(&at->culprit, RELAXED),
                                        .caused_ns = sys_load(&at->owed_ns, RELAXED)};
         }
@@ -129,11 +133,17 @@ static struct site_summary *site_summary_for(struct summary *summary, const void
 static void add_site(struct summary *summary, const struct share *shares, const struct share *end)
 {
     struct share total = {0};
-    for (const struct share *share = shares; share < end; share++)
-        total.waits += share->waits, total.waited_ns += share->waited_ns;
-    struct site_summary *at = total.waits && shares->site
-                                  ? site_summary_for(summary, shares->site, total.waited_ns)
-                                  : NULL;
+    for (const struct share *share = shares; share < end; share++) {
+        /* A job that is killed while it hangs should show where. */
+        uint64_t open_ns =
+            share->open_since_ns ? (uint64_t)(sys_now_ns() - share->open_since_ns) : 0;
+        summary->waits.waited_ns += open_ns;
+        total.waited_ns += share->waited_ns + open_ns;
+        total.waits += share->waits;
+    }
+    bool is_used = shares->site && (total.waits || total.waited_ns);
+    struct site_summary *at =
+        is_used ? site_summary_for(summary, shares->site, total.waited_ns) : NULL;
     if (!at)
         return;
     at->waits += total.waits;

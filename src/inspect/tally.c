@@ -76,6 +76,7 @@ void tally_clear(struct tally *tally)
     tally_for_each_site (site, tally) {
         sys_store(&site->waits, 0, RELAXED);
         sys_store(&site->waited_ns, 0, RELAXED);
+        sys_store(&site->open_since_ns, 0, RELAXED);
         sys_store(&site->owed_ns, 0, RELAXED);
         sys_store(&site->caused_ns, 0, RELAXED);
     }

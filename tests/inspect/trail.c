@@ -127,11 +127,13 @@ START_TEST(a_barrier_that_only_some_parties_ever_reach_is_named)
 }
 END_TEST
 
-START_TEST(a_party_that_leaves_the_loop_early_is_named)
+START_TEST(a_party_that_takes_another_branch_is_named_once_it_has_stayed_there)
 {
     write_program(0, "", "ab", 400);
-    write_program(1, "", "ab", 301);
-    programs[1][300] = 'z';
+    write_program(1, "", "ab", 302);
+    memset(programs[1] + 300, 'z', 2);
+    ck_assert_int_eq(run_to_the_hang(2).step, NONE);
+    memset(programs[1] + 300, 'z', 30);
     expect_parting(2, 300, 1, "za");
 }
 END_TEST
@@ -216,7 +218,7 @@ void add_tests(TCase *tests)
                         0, sizeof loops / sizeof *loops);
     tcase_add_test(tests, several_barriers_may_be_skipped_by_several_parties);
     tcase_add_test(tests, a_barrier_that_only_some_parties_ever_reach_is_named);
-    tcase_add_test(tests, a_party_that_leaves_the_loop_early_is_named);
+    tcase_add_test(tests, a_party_that_takes_another_branch_is_named_once_it_has_stayed_there);
     tcase_add_test(tests, a_worker_that_skips_is_named_beside_a_master_with_its_own_code);
     tcase_add_test(tests, a_call_that_the_compiler_copied_is_the_same_barrier);
     tcase_add_loop_test(tests, a_solver_that_is_inlined_into_both_threads_is_one_code, 0, 3);

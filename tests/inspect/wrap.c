@@ -156,11 +156,38 @@ START_TEST(a_wait_is_shared_between_the_last_local_party_and_the_remote_one)
 }
 END_TEST
 
+static void give_up_on_each(void)
+{
+    make_with_remote();
+    phaser_party_t *prompt = join_as(p, PHASER_SIGNAL_WAIT, "prompt");
+    phaser_party_t *slow = join_as(p, PHASER_SIGNAL_WAIT, "slow");
+    phaser_stats_t stats;
+    phaser_party_stats_t row;
+    phaser_signal(prompt);
+    phaser_wait_for(prompt, MILLISECOND, NULL);
+    phaser_statistics(p, &stats);
+    uint64_t local_ns = stats.waited_ns;
+    phaser_signal(slow);
+    phaser_wait_for(prompt, MILLISECOND, NULL);
+    phaser_signal(remote);
+    phaser_statistics(p, &stats);
+    ck_assert(phaser_party_statistics(p, &row, 1) == 2 && strcmp(row.name, "slow") == 0);
+    ck_assert(row.cost_ns == local_ns && stats.remote_ns == stats.waited_ns - local_ns);
+    phaser_destroy(p);
+}
+
+START_TEST(waits_that_give_up_are_shared_in_the_same_way)
+{
+    run_scenario("PHASER_STATS", "1", give_up_on_each);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_wrapper_learns_the_settings);
     tcase_add_test(tests, a_report_carries_the_rank_and_the_host);
     tcase_add_test(tests, the_outermost_site_serves_one_call);
     tcase_add_test(tests, the_watchdog_neither_counts_nor_reports_a_remote_party);
+    tcase_add_test(tests, waits_that_give_up_are_shared_in_the_same_way);
     tcase_add_test(tests, a_wait_is_shared_between_the_last_local_party_and_the_remote_one);
 }
