@@ -105,6 +105,12 @@ static uintptr_t copy_of(const struct comparison *self, int side, uintptr_t site
     return 0;
 }
 
+static bool pairs_have_recurred(const struct comparison *self)
+{
+    uint32_t phases = self->by_copy.phases_together;
+    return phases == MANY_PHASES || phases >= 2 * self->copy_count;
+}
+
 void comparison_add(struct comparison *self, uint32_t phase, uintptr_t own, uintptr_t other)
 {
     follow(&self->by_address, phase, own, other);
@@ -116,8 +122,7 @@ void comparison_add(struct comparison *self, uint32_t phase, uintptr_t own, uint
         if (!expected && other_is_new && self->copy_count < MOST_COPIED)
             set_pair(self->copies[self->copy_count++], own, expected = other);
         else
-            self->has_roles =
-                !expected || other_is_new || self->by_copy.phases_together < MANY_PHASES;
+            self->has_roles = !expected || other_is_new || !pairs_have_recurred(self);
     }
     follow(&self->by_copy, phase, expected ? expected : own, other);
 }

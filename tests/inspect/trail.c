@@ -164,7 +164,7 @@ END_TEST
 START_TEST(a_solver_that_is_inlined_into_both_threads_is_one_code)
 {
     static const char *const copies[][2] = {{"AB", "ab"}, {"ABC", "abc"}, {"AsBC", "asbc"}};
-    for (int step = 24; step < 400; step++) {
+    for (int step = 2 * (int)strlen(copies[_i][0]); step < 400; step++) {
         int skipper = step / 12 % 2;
         write_program(0, "", copies[_i][0], (size_t)step + 333);
         write_program(1, "", copies[_i][1], (size_t)step + 333);
