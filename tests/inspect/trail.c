@@ -160,17 +160,18 @@ START_TEST(a_call_that_the_compiler_copied_is_the_same_barrier)
 }
 END_TEST
 
-/* The main thread and one other, of which either skips. Some barriers are in a shared function. */
+/* The main thread and one other, of which either skips from the third turn on. Some barriers are in
+ * a shared function. */
 START_TEST(a_solver_that_is_inlined_into_both_threads_is_one_code)
 {
     static const char *const copies[][2] = {{"AB", "ab"}, {"ABC", "abc"}, {"AsBC", "asbc"}};
-    for (int step = 2 * (int)strlen(copies[_i][0]); step < 400; step++) {
-        int skipper = step / 12 % 2;
-        write_program(0, "", copies[_i][0], (size_t)step + 333);
-        write_program(1, "", copies[_i][1], (size_t)step + 333);
+    for (size_t step = 2 * strlen(copies[_i][0]); step < 400; step++) {
+        int skipper = step / 12 % 2 == 1;
+        write_program(0, "", copies[_i][0], step + 333);
+        write_program(1, "", copies[_i][1], step + 333);
         char sites[] = {programs[skipper][step + 1], programs[!skipper][step], '\0'};
-        skip(skipper, (size_t)step, 1);
-        expect_parting(2, step, skipper, sites);
+        skip(skipper, step, 1);
+        expect_parting(2, (int)step, skipper, sites);
     }
 }
 END_TEST
