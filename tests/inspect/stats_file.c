@@ -91,11 +91,11 @@ static void hang_and_be_killed(void)
         phaser_await_for(p, 0, 1, NULL); /* which writes the first file */
         for (int i = 0; i < 5; i++)
             phaser_arrive(p);
-        call_from(0x777);
+        call_from(777);
         phaser_await(p, 5);
     }
     notes[0] = child;
-    WAIT_UNTIL(strstr(file_of(child), "\"phases\": 5"));
+    WAIT_UNTIL(strstr(file_of(child), "\"offset\": 777,"));
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
 }
@@ -105,7 +105,8 @@ START_TEST(a_process_that_hangs_and_is_killed_leaves_all_that_it_did)
     run_scenario("PHASER_STATS_DIR", folder, hang_and_be_killed);
     const char *json = file_of(notes[0]);
     ASSERT_OCCURS(json, 1, "\"final\": false");
-    ASSERT_OCCURS(json, 1, "\"offset\": %d, \"waits\": 0, \"waited_ns\": ", 0x777);
+    ASSERT_OCCURS(json, 1, "\"phases\": 5");
+    ASSERT_OCCURS(json, 1, "\"offset\": 777, \"waits\": 0");
 }
 END_TEST
 
