@@ -6,6 +6,7 @@
 #include "inspect/statistics.h"
 
 #include "inspect/describe.h"
+#include "sys/futex.h"
 #include "sys/memory.h"
 
 #include <stdlib.h>
@@ -16,6 +17,8 @@
 /* A spinner can see a phase end before the last arrival has left its record. It looks this often,
  * and then, if the record is sure to come, for this share of what it would charge. */
 enum { QUICK_LOOKS = 8, PATIENCE_DIVISOR = 16 };
+/* It yields between those looks for this long, and then sleeps for as long between them. */
+#define LOOK_NS (50 * MICROSECOND)
 
 static struct last_arrival *last_at(struct observation *observation, uint32_t phase)
 {
@@ -68,9 +71,13 @@ NEVER_INLINE static void charge(struct observation *observation, struct party_re
     bool is_local = !observation->root->attachment && !sys_load(&observation->has_remote, RELAXED);
     int64_t until_ns = now_ns + (int64_t)sys_load(&at->owed_ns, RELAXED) / PATIENCE_DIVISOR;
     for (; !culprit && is_local; culprit = last_for(observation, event->phase, 1)) {
-        if (sys_now_ns() >= until_ns)
+        int64_t looked_ns = sys_now_ns();
+        if (looked_ns >= until_ns)
             return; /* it stays owed */
-        sys_cpu_yield();
+        if (looked_ns < now_ns + LOOK_NS)
+            sys_cpu_yield();
+        else
+            sys_nap(looked_ns + LOOK_NS);
     }
     uint64_t owed_ns = sys_swap(&at->owed_ns, 0, RELAXED);
     int64_t local_until_ns =
