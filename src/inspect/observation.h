@@ -15,8 +15,8 @@ struct last_arrival {
 struct observation {
     _Atomic(struct thread_table *) threads; /* the newest table */
     const phaser_t *root;
-    bool counts; /* statistics are on */
-    _Atomic bool has_remote;
+    bool counts;             /* statistics are on */
+    _Atomic bool has_remote; /* RELAXED, like the two below: they only affect figures */
     /* Waits that gave up, until it is known who was last, and the site of the latest. */
     _Atomic uint64_t given_up_ns;
     _Atomic(const void *) given_up_at;

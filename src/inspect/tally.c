@@ -9,8 +9,8 @@ bool tally_add_site(struct tally *tally, const void *site, struct site_tally *fi
         return false;
     added->site = site;
     added->next = first;
-    if (!sys_cas(&tally->sites[bucket_of(site)], &first, added, RELEASE,
-                 RELAXED)) /* publishes it */
+    /* RELEASE pairs with tally_at() and tally_next_site(). */
+    if (!sys_cas(&tally->sites[bucket_of(site)], &first, added, RELEASE, RELAXED))
         sys_free(added);
     return true;
 }

@@ -30,10 +30,9 @@ struct site_tally {
     struct site_tally *next;
     _Atomic uint64_t waits;
     _Atomic uint64_t waited_ns;
-    _Atomic int64_t
-        open_since_ns;        /* 0 unless a long wait is in progress, which is not among those */
-    _Atomic uint64_t owed_ns; /* waited, and not yet charged to anyone */
-    _Atomic(struct party_record *) culprit;          /* the last that was charged, or NULL */
+    _Atomic int64_t open_since_ns;          /* of a long wait in progress, not yet counted; or 0 */
+    _Atomic uint64_t owed_ns;               /* waited, and not yet charged to anyone */
+    _Atomic(struct party_record *) culprit; /* the last that was charged, or NULL */
     _Alignas(CACHE_LINE) _Atomic uint64_t caused_ns; /* the others' waits here for this party */
 };
 

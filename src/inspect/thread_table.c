@@ -56,7 +56,7 @@ static bool is_free(const phaser_t *root, int thread_id, const struct thread_ent
 /* A thread that arrived at this phase or the last may yet be wanted for a report. */
 static bool is_reusable(const phaser_t *root, int thread_id, const struct thread_entry *entry)
 {
-    uint32_t mark = sys_load(&entry->mark, ACQUIRE); /* pairs with on_arrival() */
+    uint32_t mark = sys_load(&entry->mark, ACQUIRE); /* pairs with own_record() */
     bool recent = mark && phases_between(mark, phase_mark(state_phase(core_state(root)))) <= 1;
     return !recent && sys_thread_has_exited(thread_id);
 }

@@ -34,16 +34,19 @@ struct funnel *funnel_list(void)
 
 void funnel_note_need(struct funnel *self)
 {
-    if (self->main_thread_will_wait || self->main_thread_polls)
+    if (atomic_load_explicit(&self->main_thread_will_wait, memory_order_relaxed) ||
+        atomic_load_explicit(&self->main_thread_polls, memory_order_relaxed))
         return;
-    int64_t last = self->counted_until_ns;
+    int64_t last = atomic_load_explicit(&self->counted_until_ns, memory_order_relaxed);
     int64_t gap = now_ns() - last;
     if (gap >= MILLISECOND &&
-        atomic_compare_exchange_strong(&self->counted_until_ns, &last, last + gap))
-        self->away_ns += gap < LONGEST_GAP_NS ? gap : LONGEST_GAP_NS;
+        atomic_compare_exchange_strong_explicit(&self->counted_until_ns, &last, last + gap,
+                                                memory_order_relaxed, memory_order_relaxed))
+        atomic_fetch_add_explicit(&self->away_ns, gap < LONGEST_GAP_NS ? gap : LONGEST_GAP_NS,
+                                  memory_order_relaxed);
 }
 
 int64_t funnel_time_left_ns(const struct funnel *self)
 {
-    return LONGEST_ABSENCE_NS - self->away_ns;
+    return LONGEST_ABSENCE_NS - atomic_load_explicit(&self->away_ns, memory_order_relaxed);
 }

@@ -10,7 +10,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-/* Zeroed, it lets every thread call MPI. The atomics only measure time, and pair with nothing. */
+/* Zeroed, it lets every thread call MPI. The atomics are relaxed: they only decide when a wait
+ * gives up, and publish nothing. */
 struct funnel {
     phaser_mpi_t *owner;
     pthread_t main_thread;
@@ -40,8 +41,8 @@ static inline bool funnel_admits(struct funnel *self)
         return true;
     if (!pthread_equal(pthread_self(), self->main_thread))
         return false;
-    if (self->away_ns != 0)
-        self->away_ns = 0;
+    if (atomic_load_explicit(&self->away_ns, memory_order_relaxed) != 0)
+        atomic_store_explicit(&self->away_ns, 0, memory_order_relaxed);
     return true;
 }
 
