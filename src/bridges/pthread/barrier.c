@@ -44,17 +44,15 @@ int barrier_init(pthread_barrier_t *restrict barrier,
     return 0;
 }
 
-static atomic_bool is_undiagnosed; /* relaxed: it only saves a call */
+/* Relaxed: every thread stores the same value, and it publishes nothing. */
+static _Atomic enum { OFF, ON, NOT_ASKED } diagnosis = NOT_ASKED;
 
 static void pass_on_site(const void *site)
 {
-    phaser_diagnosis_t diagnosis;
-    static atomic_bool has_asked;
-    if (!atomic_load_explicit(&has_asked, memory_order_relaxed) &&
-        CORE(phaser_diagnosis)(&diagnosis) == 0) {
-        atomic_store_explicit(&is_undiagnosed, !diagnosis.is_on, memory_order_relaxed);
-        atomic_store_explicit(&has_asked, true, memory_order_relaxed);
-    }
+    phaser_diagnosis_t asked;
+    if (atomic_load_explicit(&diagnosis, memory_order_relaxed) == NOT_ASKED &&
+        CORE(phaser_diagnosis)(&asked) == 0)
+        atomic_store_explicit(&diagnosis, asked.is_on ? ON : OFF, memory_order_relaxed);
     CORE(phaser_set_call_site)(site);
 }
 
@@ -67,7 +65,7 @@ int barrier_wait(pthread_barrier_t *barrier)
     /* This cannot fail. Nothing terminates the phaser, and without a callback the last arrival
      * opens the next phase in the same write, so threads beyond the count always find a place. */
     bool elected;
-    if (!atomic_load_explicit(&is_undiagnosed, memory_order_relaxed))
+    if (atomic_load_explicit(&diagnosis, memory_order_relaxed) != OFF)
         pass_on_site(__builtin_return_address(0));
     cache.waiting_in = entry;
     CORE(phaser_arrive_and_elect)(entry->phaser, &elected);
