@@ -1,5 +1,6 @@
-! The one assertion of the Fortran tests.
+! The assertions of the Fortran tests.
 module testing
+    use phaser, only: phaser_strerror
     implicit none
 contains
     subroutine expect(holds, behaviour)
@@ -13,5 +14,10 @@ contains
         character(len=*), intent(in) :: behaviour
         if (actual /= expected) print '(a, i0, a, i0)', 'got ', actual, ', expected ', expected
         call expect(actual == expected, behaviour)
+    end subroutine
+
+    subroutine succeeds(code)
+        integer, intent(in) :: code
+        call expect(code >= 0, 'a call succeeds: '//phaser_strerror(code))
     end subroutine
 end module

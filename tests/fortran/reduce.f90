@@ -38,11 +38,6 @@ program reduce
 
 contains
 
-    subroutine succeeds(code)
-        integer, intent(in) :: code
-        call expect(code >= 0, 'a call succeeds: '//phaser_strerror(code))
-    end subroutine
-
     subroutine completes(code)
         integer, intent(in) :: code
         call succeeds(code)

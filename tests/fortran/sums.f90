@@ -15,11 +15,6 @@ program sums
 
 contains
 
-    subroutine succeeds(code)
-        integer, intent(in) :: code
-        call expect(code >= 0, 'a call succeeds: '//phaser_strerror(code))
-    end subroutine
-
     ! Also empties the sum.
     subroutine holds(total, expected, behaviour)
         type(phaser_sum_t), intent(inout) :: total

@@ -1,6 +1,7 @@
 /* Large arrays: ranks that are busy in MPI calls of their own, and the bits that each route gives.
  */
 #include "ranks.h"
+#include "support/subnormals.h"
 
 #include <fenv.h>
 #include <float.h>
@@ -8,10 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-#ifdef __SSE2__
-#include <xmmintrin.h>
-#endif
 
 enum { MOST_RANKS = 16, MILLIONS = 2 * 1000 * 1000 + 1 };
 
@@ -276,9 +273,7 @@ static void set_unusual_arithmetic(void)
 {
     fesetround(rank % 2 ? FE_DOWNWARD : FE_UPWARD);
     feenableexcept(FE_OVERFLOW | FE_INVALID); /* where the processor can */
-#ifdef __SSE2__
-    _mm_setcsr(_mm_getcsr() | 0x8040); /* flush to zero, and take subnormals as zero */
-#endif
+    flush_subnormals();
 }
 
 /* In a summary, by the tree, and directly. Only ranks 0 and 1 give anything but zeros. */

@@ -101,7 +101,7 @@ static void *wait_again(void *unused)
     return unused;
 }
 
-static void *wait_patiently(void *unused)
+static void *run_one_phase(void *unused)
 {
     EXPECT_EQ(phaser_mpi_next(worker), 1);
     phaser_mpi_leave(worker);
@@ -117,7 +117,7 @@ START_TEST(a_wait_that_the_main_thread_neglects_fails_and_can_be_repeated)
     pthread_t thread;
     if (party) {
         EXPECT_EQ(phaser_mpi_signal(party), 0);
-        thread = start_thread(wait_patiently, NULL);
+        thread = start_thread(run_one_phase, NULL);
     } else {
         join_thread(start_thread(wait_in_vain, NULL));
         EXPECT_EQ(spy.collectives, 0);
@@ -155,13 +155,6 @@ START_TEST(progress_after_the_last_signal_frees_the_main_thread_to_block_in_mpi)
     join_thread(start_thread(wait_again, NULL));
     phaser_mpi_leave(party);
     expect_all_left(phaser, 1);
-}
-
-static void *run_one_phase(void *unused)
-{
-    EXPECT_EQ(phaser_mpi_next(worker), 1);
-    phaser_mpi_leave(worker);
-    return unused;
 }
 
 /* The other ranks come to the second phaser only when the first has completed a phase. */

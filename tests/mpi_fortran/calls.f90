@@ -51,11 +51,6 @@ program across_ranks
 
 contains
 
-    subroutine succeeds(code)
-        integer, intent(in) :: code
-        call expect(code >= 0, 'a call succeeds: '//phaser_strerror(code))
-    end subroutine
-
     subroutine completes(code)
         integer, intent(in) :: code
         call succeeds(code)

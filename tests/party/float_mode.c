@@ -1,13 +1,10 @@
 /* The bits of a result do not depend on the floating-point settings of the thread that folds it. */
 #include "core/fixture.h"
+#include "support/subnormals.h"
 
 #include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
-
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
 
 enum setting { ROUNDS_UP, TRAPS, FLUSHES, SETTINGS };
 
@@ -17,13 +14,8 @@ static void apply(int setting)
         fesetround(FE_UPWARD);
     if (setting == TRAPS)
         feenableexcept(FE_INVALID | FE_OVERFLOW);
-#if defined(__x86_64__)
     if (setting == FLUSHES)
-        _mm_setcsr(_mm_getcsr() | 0x8040);
-#elif defined(__aarch64__)
-    if (setting == FLUSHES)
-        __asm__ volatile("msr fpcr, %0" : : "r"(UINT64_C(1) << 24));
-#endif
+        flush_subnormals();
 }
 
 /* Each pair would give another sum, or a trap, under one of the settings. */

@@ -1,13 +1,10 @@
 /* The thread's floating-point settings do not change a sum, and a sum changes neither them nor the
  * exception flags. */
 #include "numbers.h"
+#include "support/subnormals.h"
 
 #include <fenv.h>
 #include <math.h>
-
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
 
 enum { COUNT = 600, SUMS = 6 };
 enum setting { DEFAULT, UP, DOWN, TO_ZERO, TRAPS, FLUSHES, SETTINGS };
@@ -19,13 +16,8 @@ static void apply(int setting)
     fesetround(roundings[setting]);
     if (setting == TRAPS)
         feenableexcept(FE_ALL_EXCEPT & ~FE_UNDERFLOW);
-#if defined(__x86_64__)
     if (setting == FLUSHES)
-        _mm_setcsr(_mm_getcsr() | 0x8040);
-#elif defined(__aarch64__)
-    if (setting == FLUSHES)
-        __asm__ volatile("msr fpcr, %0" : : "r"(UINT64_C(1) << 24));
-#endif
+        flush_subnormals();
 }
 
 struct data {
