@@ -15,7 +15,7 @@ ALWAYS_INLINE struct arrival arrive(struct waiter *waiter, phaser_t *p, unsigned
 
 ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *elected, unsigned how, const void *site)
 {
-    CALL_FROM(waiter, p, NULL, site, how & ARRIVE_UNHEARD);
+    CALL_FROM(waiter, p, NULL, site, how & ARRIVE_NO_LISTENER);
     struct arrival arrival = arrive(waiter, p, 1, how | (elected ? ARRIVE_CANDIDATE : 0));
     int result = arrival.phase;
     if (likely(result >= 0))
@@ -25,7 +25,7 @@ ALWAYS_INLINE int arrive_and_await(phaser_t *p, bool *elected, unsigned how, con
     return result < 0 ? result : (int)phase_after((uint32_t)arrival.phase);
 }
 
-NEVER_INLINE static int arrive_and_await_heard(phaser_t *p, bool *elected, const void *site)
+NEVER_INLINE static int arrive_and_await_with_listener(phaser_t *p, bool *elected, const void *site)
 {
     return arrive_and_await(p, elected, 0, site);
 }
@@ -34,19 +34,19 @@ int phaser_arrive_and_await(phaser_t *p)
 {
     if (!p)
         return PHASER_INVALID;
-    return unlikely(p->listener) ? arrive_and_await_heard(p, NULL, CALL_SITE)
-                                 : arrive_and_await(p, NULL, ARRIVE_UNHEARD, NULL);
+    return unlikely(p->listener) ? arrive_and_await_with_listener(p, NULL, CALL_SITE)
+                                 : arrive_and_await(p, NULL, ARRIVE_NO_LISTENER, NULL);
 }
 
 int phaser_arrive_and_elect(phaser_t *p, bool *elected)
 {
     if (!p || !elected)
         return PHASER_INVALID;
-    return unlikely(p->listener) ? arrive_and_await_heard(p, elected, CALL_SITE)
-                                 : arrive_and_await(p, elected, ARRIVE_UNHEARD, NULL);
+    return unlikely(p->listener) ? arrive_and_await_with_listener(p, elected, CALL_SITE)
+                                 : arrive_and_await(p, elected, ARRIVE_NO_LISTENER, NULL);
 }
 
-NEVER_INLINE static int arrive_in_any_way(phaser_t *p, int parties, unsigned how, const void *site)
+NEVER_INLINE static int arrive_general(phaser_t *p, int parties, unsigned how, const void *site)
 {
     if (!p || parties < 1)
         return PHASER_INVALID;
@@ -57,19 +57,19 @@ NEVER_INLINE static int arrive_in_any_way(phaser_t *p, int parties, unsigned how
 int phaser_arrive(phaser_t *p)
 {
     if (unlikely(!p || p->listener))
-        return arrive_in_any_way(p, 1, 0, CALL_SITE);
+        return arrive_general(p, 1, 0, CALL_SITE);
     CALL_FROM(waiter, p, NULL, NULL, true);
-    return arrive(waiter, p, 1, ARRIVE_UNHEARD).phase;
+    return arrive(waiter, p, 1, ARRIVE_NO_LISTENER).phase;
 }
 
 int phaser_bulk_arrive(phaser_t *p, int parties)
 {
-    return arrive_in_any_way(p, parties, 0, CALL_SITE);
+    return arrive_general(p, parties, 0, CALL_SITE);
 }
 
 int phaser_arrive_and_deregister(phaser_t *p)
 {
-    return arrive_in_any_way(p, 1, ARRIVE_LEAVING, CALL_SITE);
+    return arrive_general(p, 1, ARRIVE_LEAVING, CALL_SITE);
 }
 
 ALWAYS_INLINE int await_within(phaser_t *p, int phase, struct limits limits)

@@ -5,12 +5,13 @@
 
 ALWAYS_INLINE int signal_once(phaser_party_t *party, bool then_wait, unsigned how, const void *site)
 {
-    CALL_THROUGH(waiter, party, site, how & ARRIVE_UNHEARD);
+    CALL_THROUGH(waiter, party, site, how & ARRIVE_NO_LISTENER);
     combine_withdraw(party);
     return signal_and_wait(waiter, party, then_wait, how);
 }
 
-NEVER_INLINE static int signal_once_heard(phaser_party_t *party, bool then_wait, const void *site)
+NEVER_INLINE static int signal_once_with_listener(phaser_party_t *party, bool then_wait,
+                                                  const void *site)
 {
     return signal_once(party, then_wait, 0, site);
 }
@@ -18,8 +19,9 @@ NEVER_INLINE static int signal_once_heard(phaser_party_t *party, bool then_wait,
 /* For a signal-wait party that has yet to signal. */
 ALWAYS_INLINE int signal_plainly(phaser_party_t *party, bool then_wait, const void *site)
 {
-    return unlikely(party->phaser->listener) ? signal_once_heard(party, then_wait, site)
-                                             : signal_once(party, then_wait, ARRIVE_UNHEARD, NULL);
+    return unlikely(party->phaser->listener)
+               ? signal_once_with_listener(party, then_wait, site)
+               : signal_once(party, then_wait, ARRIVE_NO_LISTENER, NULL);
 }
 
 static int signal_only(phaser_party_t *party, struct limits limits, const void *site)

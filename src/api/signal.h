@@ -14,8 +14,8 @@ ALWAYS_INLINE int use_handle(phaser_party_t *party)
 }
 
 /* Declares `name`, the waiter of a call through a handle, and tells reports whose it is. */
-#define CALL_THROUGH(name, party, site, is_unheard)                                                \
-    CALL_FROM(name, (party)->phaser, party, site, is_unheard);                                     \
+#define CALL_THROUGH(name, party, site, has_no_listener)                                           \
+    CALL_FROM(name, (party)->phaser, party, site, has_no_listener);                                \
     sys_store(&(party)->slot->thread_id, waiter_thread(name), RELAXED)
 
 ALWAYS_INLINE struct arrival arrive_by_handle(struct waiter *waiter, phaser_party_t *party,
@@ -28,7 +28,7 @@ ALWAYS_INLINE struct arrival arrive_by_handle(struct waiter *waiter, phaser_part
 }
 
 /* Signals for a signal-wait party that has not, with whatever its slot holds, and then waits if
- * asked to. `how` is 0 or ARRIVE_UNHEARD. Returns as phaser_signal() or phaser_wait(). */
+ * asked to. `how` is 0 or ARRIVE_NO_LISTENER. Returns as phaser_signal() or phaser_wait(). */
 ALWAYS_INLINE int signal_and_wait(struct waiter *waiter, phaser_party_t *party, bool then_wait,
                                   unsigned how)
 {

@@ -9,11 +9,11 @@
 
 /* How to arrive. */
 enum {
-    ARRIVE_ANONYMOUS = 1 << 0, /* for anonymous parties; otherwise for a handle or a child */
-    ARRIVE_LEAVING = 1 << 1,   /* and deregister */
-    ARRIVE_CANDIDATE = 1 << 2, /* and stand for election */
-    ARRIVE_INDIRECT = 1 << 3,  /* not for a party that runs on this thread */
-    ARRIVE_UNHEARD = 1 << 4    /* the caller has found no listener, so nothing need look again */
+    ARRIVE_ANONYMOUS = 1 << 0,  /* for anonymous parties; otherwise for a handle or a child */
+    ARRIVE_LEAVING = 1 << 1,    /* and deregister */
+    ARRIVE_CANDIDATE = 1 << 2,  /* and stand for election */
+    ARRIVE_INDIRECT = 1 << 3,   /* not for a party that runs on this thread */
+    ARRIVE_NO_LISTENER = 1 << 4 /* the caller has found no listener, so nothing need look again */
 };
 
 struct arrival {
@@ -135,7 +135,7 @@ ALWAYS_INLINE void note_arrival(struct waiter *waiter, phaser_t *root, struct ar
                                 unsigned how)
 {
     bool is_direct = !(how & ARRIVE_INDIRECT);
-    if (!(how & ARRIVE_UNHEARD) && (is_direct || arrival.last))
+    if (!(how & ARRIVE_NO_LISTENER) && (is_direct || arrival.last))
         core_emit(root, .kind = EVENT_ARRIVED, .phase = (uint32_t)arrival.phase, .waiter = waiter,
                   .how = how, .last = arrival.last, .advanced = arrival.advanced);
     if (!is_direct)

@@ -58,7 +58,7 @@ struct wait_hints {
     unsigned parties;
     bool closed;
     bool needs_present_phase;
-    bool is_unheard; /* as ARRIVE_UNHEARD */
+    bool has_no_listener; /* as ARRIVE_NO_LISTENER */
 };
 
 /* Blocks for `phase`, which was current a moment ago. `help` is optional. */
@@ -85,8 +85,9 @@ ALWAYS_INLINE int core_wait_for_phase(struct waiter *waiter, phaser_t *p, uint32
     };
     if (limits.deadline_ns > 0)
         waiter_block_on(waiter, phase_mark(phase));
-    return !hints.is_unheard && unlikely(p->times_waits) ? core_time_wait(&self)
-                                                         : wait_until(&self.wait, core_poll_phase);
+    return !hints.has_no_listener && unlikely(p->times_waits)
+               ? core_time_wait(&self)
+               : wait_until(&self.wait, core_poll_phase);
 }
 
 /* Returns the current phase once it is not `phase`, or an error. */
@@ -108,7 +109,7 @@ ALWAYS_INLINE int core_await_arrival(struct waiter *waiter, phaser_t *p, unsigne
     struct block *block = p->root_block;
     bool may_be_unsplit = how & ARRIVE_ANONYMOUS && !p->parent;
     struct wait_hints hints = {may_be_unsplit ? &block->anonymous : &block->state, arrival.parties,
-                               false, false, how & ARRIVE_UNHEARD};
+                               false, false, how & ARRIVE_NO_LISTENER};
     return core_wait_for_phase(waiter, p, (uint32_t)arrival.phase, hints, NO_LIMITS, help);
 }
 

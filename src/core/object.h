@@ -102,10 +102,10 @@ ALWAYS_INLINE void core_note_call(struct waiter *waiter, const phaser_t *p, phas
 }
 
 /* Declares `name`, the waiter of a call on `p` that lasts to the end of the scope. The busiest
- * calls have a copy for when there is no listener, in which `is_unheard` is a constant. */
-#define CALL_FROM(name, p, party, site, is_unheard)                                                \
+ * calls have a copy for when there is no listener, in which `has_no_listener` is a constant. */
+#define CALL_FROM(name, p, party, site, has_no_listener)                                           \
     WAITER(name, &(p)->owner->callers);                                                            \
-    if (!(is_unheard) && unlikely((p)->listener))                                                  \
+    if (!(has_no_listener) && unlikely((p)->listener))                                             \
     core_note_call(name, p, party, site)
 #define CALL_ON(name, p) CALL_FROM(name, p, NULL, CALL_SITE, false)
 

@@ -5,7 +5,7 @@ enum {
        of its own. */
     MANY_PHASES = 8,
     /* Parties that are shifted by several barriers can meet by chance, but not for so long. */
-    MOVES_TO_HEAL = 16
+    MOVES_TO_CONVERGE = 16
 };
 
 static void set_pair(site_pair_t pair, uintptr_t own, uintptr_t other)
@@ -14,7 +14,7 @@ static void set_pair(site_pair_t pair, uintptr_t own, uintptr_t other)
     pair[OTHER] = other;
 }
 
-static bool are_alike(const struct course *self, uintptr_t own, uintptr_t other)
+static bool are_alike(const struct agreement *self, uintptr_t own, uintptr_t other)
 {
     for (unsigned i = 0; own != other && i < MOST_ALIKE; i++)
         if (self->alike[i][OWN] == own && self->alike[i][OTHER] == other)
@@ -28,11 +28,11 @@ static uint64_t scramble(uint64_t site)
     return site ^ site >> 32;
 }
 
-/* For a later phase than the parting. Either site may be 0, for a party that has not arrived. */
-static void look_for_a_shift(struct course *self, uintptr_t own, uintptr_t other, bool agree)
+/* For a later phase than the divergence. Either site may be 0, for a party that has not arrived. */
+static void look_for_a_shift(struct agreement *self, uintptr_t own, uintptr_t other, bool agree)
 {
-    bool follows[2] = {[OWN] = other && are_alike(self, self->parting[OWN], other),
-                       [OTHER] = own && are_alike(self, own, self->parting[OTHER])};
+    bool follows[2] = {[OWN] = other && are_alike(self, self->divergence[OWN], other),
+                       [OTHER] = own && are_alike(self, own, self->divergence[OTHER])};
     self->was_followed[OWN] |= follows[OWN];
     self->was_followed[OTHER] |= follows[OTHER];
     if (self->state == APART && (follows[OWN] || follows[OTHER]))
@@ -45,27 +45,27 @@ static void look_for_a_shift(struct course *self, uintptr_t own, uintptr_t other
 
 /* Parties that are one barrier apart agree only within a loop of one barrier, and never move on to
  * another site in the same phase. */
-static void look_for_a_reunion(struct course *self, uintptr_t own, uintptr_t other)
+static void look_for_a_convergence(struct agreement *self, uintptr_t own, uintptr_t other)
 {
     if (self->state == APART)
-        set_pair(self->alike[self->alike_count++ % MOST_ALIKE], self->parting[OWN],
-                 self->parting[OTHER]);
+        set_pair(self->alike[self->alike_count++ % MOST_ALIKE], self->divergence[OWN],
+                 self->divergence[OTHER]);
     bool moves = own != self->previous[OWN] && other != self->previous[OTHER];
     self->moves_together += moves;
     if (self->state == APART || (moves && (self->state == MAYBE_SHIFTED || self->balance == 0 ||
-                                           self->moves_together >= MOVES_TO_HEAL)))
+                                           self->moves_together >= MOVES_TO_CONVERGE)))
         self->state = TOGETHER;
 }
 
-static void follow(struct course *self, uint32_t phase, uintptr_t own, uintptr_t other)
+static void follow(struct agreement *self, uint32_t phase, uintptr_t own, uintptr_t other)
 {
     bool agree = are_alike(self, own, other);
     if (self->state != TOGETHER) {
         look_for_a_shift(self, own, other, agree);
     } else if (!agree && own && other) {
         self->state = APART;
-        self->parted_at = phase;
-        set_pair(self->parting, own, other);
+        self->diverged_at = phase;
+        set_pair(self->divergence, own, other);
         self->was_followed[OWN] = self->was_followed[OTHER] = false;
         self->balance = self->phases_apart = 0;
     }
@@ -74,7 +74,7 @@ static void follow(struct course *self, uint32_t phase, uintptr_t own, uintptr_t
     if (agree) {
         self->phases_together += self->phases_together < MANY_PHASES;
         if (self->state != TOGETHER)
-            look_for_a_reunion(self, own, other);
+            look_for_a_convergence(self, own, other);
     } else {
         self->phases_apart += self->phases_apart < MANY_PHASES;
         self->balance += scramble(own) - scramble(other);
@@ -83,9 +83,9 @@ static void follow(struct course *self, uint32_t phase, uintptr_t own, uintptr_t
     set_pair(self->previous, own, other);
 }
 
-/* Threads that have always come from different sites have not parted. Nor have those that only
+/* Threads that have always come from different sites have not diverged. Nor have those that only
  * share a start, or that take each other's sites in turn. */
-static bool deserves_a_report(const struct course *self, const bool is_absent[2])
+static bool deserves_a_report(const struct agreement *self, const bool is_absent[2])
 {
     if (self->state == SHIFTED)
         return self->phases_together > 0 || self->was_followed[OWN] != self->was_followed[OTHER];
@@ -132,14 +132,15 @@ bool comparison_is_steady(const struct comparison *self)
     return self->by_address.state == TOGETHER && self->by_address.phases_together == MANY_PHASES;
 }
 
-bool comparison_verdict(const struct comparison *self, const bool is_absent[2], struct course *out)
+bool comparison_verdict(const struct comparison *self, const bool is_absent[2],
+                        struct agreement *out)
 {
     *out = self->by_address;
     bool is_reported = deserves_a_report(out, is_absent);
-    bool parts_copies = copy_of(self, OWN, out->parting[OWN]) == out->parting[OTHER];
-    if ((is_reported && !parts_copies) || self->has_roles || self->by_copy.state != SHIFTED)
+    bool diverged_at_copies = copy_of(self, OWN, out->divergence[OWN]) == out->divergence[OTHER];
+    if ((is_reported && !diverged_at_copies) || self->has_roles || self->by_copy.state != SHIFTED)
         return is_reported;
     *out = self->by_copy;
-    out->parting[OWN] = copy_of(self, OTHER, out->parting[OWN]);
+    out->divergence[OWN] = copy_of(self, OTHER, out->divergence[OWN]);
     return true;
 }

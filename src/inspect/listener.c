@@ -77,7 +77,7 @@ static void on_arrival(struct observation *observation, const struct event *even
     sys_store(&record->thread_id, waiter_thread(event->waiter), RELAXED);
     sys_store(&record->has_arrived, true, RELAXED);
     if (settings.watchdog_ns)
-        trail_add(&record->trail, event->phase, site_of(event->waiter));
+        history_add(&record->history, event->phase, site_of(event->waiter));
 }
 
 static int64_t on_wait_begins(void)

@@ -1,6 +1,6 @@
 #include "inspect/places.h"
 
-enum { MOST_PLACES = 8, NAMED_AT_EACH = 3, MOST_PARTINGS = 3 };
+enum { MOST_PLACES = 8, NAMED_AT_EACH = 3, MOST_DIVERGENCES = 3 };
 
 static bool is_record_of(const struct party_record *record, const struct absentee *absentee)
 {
@@ -16,7 +16,7 @@ void places_add_last_arrival(struct text *text, const struct records *records,
 {
     records_for_each (record, records) {
         const void *site =
-            is_record_of(record, absentee) ? trail_site(&record->trail, absentee->phase) : NULL;
+            is_record_of(record, absentee) ? history_site(&record->history, absentee->phase) : NULL;
         if (site) {
             text_add(text, "\n    last arrived from ");
             text_site(text, site);
@@ -49,7 +49,7 @@ static struct place place_of(const struct party_record *record, uint32_t phase)
         return (struct place){0};
     if (sys_load(&record->stalled_in, RELAXED) == phase_mark(phase))
         return (struct place){.site = sys_load(&record->stalled_at, RELAXED), .waits = true};
-    return (struct place){.site = trail_site(&record->trail, phase)};
+    return (struct place){.site = history_site(&record->history, phase)};
 }
 
 static void add_place(struct text *text, const struct place *place)
@@ -91,42 +91,43 @@ void places_add_waiters(struct text *text, const struct records *records, uint32
         text_add(text, "\n  and %zu more at other places", unlisted);
 }
 
-static void add_parting(struct text *text, const struct parting *parting)
+static void add_divergence(struct text *text, const struct divergence *divergence)
 {
-    text_add(text, "\n  out of step since phase %u, when", parting->phase);
+    text_add(text, "\n  out of step since phase %u, when", divergence->phase);
     for (int i = 0; i < 2; i++) {
         text_add(text, "\n    ");
-        add_party(text, record_of_trail(parting->trails[i]));
+        add_party(text, record_of_history(divergence->histories[i]));
         text_add(text, " arrived from ");
-        text_site(text, parting->sites[i]);
+        text_site(text, divergence->sites[i]);
     }
 }
 
 /* A party that went its own way long ago holds nobody up. */
-static bool takes_part(const struct trail *trail, uint32_t phase)
+static bool takes_part(const struct history *history, uint32_t phase)
 {
-    return record_of_trail(trail)->state == RECORD_PRESENT &&
-           (trail_site(trail, phase) || trail_site(trail, phase_before(phase)));
+    return record_of_history(history)->state == RECORD_PRESENT &&
+           (history_site(history, phase) || history_site(history, phase_before(phase)));
 }
 
-void places_add_partings(struct text *text, const struct records *records, uint32_t phase)
+void places_add_divergences(struct text *text, const struct records *records, uint32_t phase)
 {
-    uint32_t shown[MOST_PARTINGS];
+    uint32_t shown[MOST_DIVERGENCES];
     size_t count = 0;
     records_for_each (record, records) {
-        struct parting parting;
-        if (!takes_part(&record->trail, phase) ||
-            !trail_find_parting(&record->trail, phase, &parting) ||
-            !takes_part(parting.trails[0], phase) || !takes_part(parting.trails[1], phase))
+        struct divergence divergence;
+        if (!takes_part(&record->history, phase) ||
+            !history_find_divergence(&record->history, phase, &divergence) ||
+            !takes_part(divergence.histories[0], phase) ||
+            !takes_part(divergence.histories[1], phase))
             continue;
         size_t at = 0;
-        while (at < count && shown[at] != parting.phase)
+        while (at < count && shown[at] != divergence.phase)
             at++;
         if (at < count)
-            continue; /* both neighbours of one party have parted from it */
-        add_parting(text, &parting);
-        shown[count++] = parting.phase;
-        if (count == MOST_PARTINGS)
+            continue; /* both neighbours of one party have diverged from it */
+        add_divergence(text, &divergence);
+        shown[count++] = divergence.phase;
+        if (count == MOST_DIVERGENCES)
             return;
     }
 }

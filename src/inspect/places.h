@@ -14,6 +14,6 @@ void places_add_last_arrival(struct text *text, const struct records *records,
 void places_add_waiters(struct text *text, const struct records *records, uint32_t phase);
 
 /* The phases since which parties have been out of step, and their sites at that time. */
-void places_add_partings(struct text *text, const struct records *records, uint32_t phase);
+void places_add_divergences(struct text *text, const struct records *records, uint32_t phase);
 
 #endif

@@ -17,7 +17,7 @@ static struct party_record *add_record(struct records *records)
     struct party_record *record = sys_new(struct party_record);
     if (!record)
         return NULL;
-    record->trail.older = records->newest ? &records->newest->trail : NULL;
+    record->history.older = records->newest ? &records->newest->history : NULL;
     records->count++;
     return records->newest = record;
 }
@@ -29,7 +29,7 @@ struct party_record *records_open(struct records *records, const struct slot *sl
     if (!record)
         return NULL;
     list_remove(&record->link);
-    trail_start(&record->trail, phase);
+    history_start(&record->history, phase);
     sys_store(&record->thread_id, current_thread_id(), RELAXED);
     sys_store(&record->has_arrived, false, RELAXED);
     sys_store(&record->stalled_in, 0, RELAXED);
@@ -86,7 +86,7 @@ void records_close(struct records *records, struct party_record *record)
 void records_free(const struct records *records)
 {
     for (struct party_record *record = records->newest, *older; record; record = older) {
-        older = record_of_trail(record->trail.older);
+        older = record_of_history(record->history.older);
         tally_free(&record->tally);
         sys_free(record);
     }

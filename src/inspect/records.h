@@ -5,12 +5,12 @@
 #ifndef INSPECT_RECORDS_H
 #define INSPECT_RECORDS_H
 
+#include "inspect/history.h"
 #include "inspect/tally.h"
-#include "inspect/trail.h"
 #include "party/slot.h"
 
 struct party_record {
-    struct trail trail; /* first, so that its link to the older one is also the record's */
+    struct history history; /* first, so that its link to the older one is also the record's */
     struct tally tally;
 
     /* The party's own, for reports to read. RELAXED. */
@@ -38,15 +38,15 @@ struct records {
     size_t count;
 };
 
-static inline struct party_record *record_of_trail(const struct trail *trail)
+static inline struct party_record *record_of_history(const struct history *history)
 {
-    return (struct party_record *)trail;
+    return (struct party_record *)history;
 }
 
 /* Spare ones too, which are empty. */
 #define records_for_each(record, records)                                                          \
     for (struct party_record * (record) = (records)->newest; (record);                             \
-         (record) = record_of_trail((record)->trail.older))
+         (record) = record_of_history((record)->history.older))
 
 /* For a handle's slot, or with NULL for the calling thread. NULL if there is no memory. */
 struct party_record *records_open(struct records *records, const struct slot *slot, uint32_t phase);

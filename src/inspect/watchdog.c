@@ -115,7 +115,7 @@ static void write_report(struct report *report)
     absent_for_each(root, phase, add_absentee, report);
     end_list(report);
     places_add_waiters(text, &root->observation->records, phase);
-    places_add_partings(text, &root->observation->records, phase);
+    places_add_divergences(text, &root->observation->records, phase);
     core_unlock(root);
     if (report->unexplained > 0)
         add_other_waits(report);

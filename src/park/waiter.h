@@ -47,7 +47,7 @@ struct waiter {
     _Atomic(const phaser_t *) advancing; /* the root whose on_advance that code is */
     _Atomic unsigned advancing_parties;  /* and what that was told */
 
-    bool has_leaver;
+    bool has_leaver;    /* which of `party` and `leaver` is set */
     bool is_destructor; /* see DESTRUCTOR() */
     uint64_t group;     /* its bit in `groups`; 0 if it is not from the pool */
     uint64_t result;    /* the folded terms of the phase that the call is completing */

@@ -1,6 +1,6 @@
-/* Which differences between the parties' call sites count as a parting. A party is a string, with a
- * letter for the site of each of its arrivals. The test has its own copy of the rules. */
-#include "inspect/trail.h"
+/* Which differences between the parties' call sites count as a divergence. A party is a string,
+ * with a letter for the site of each of its arrivals. The test has its own copy of the rules. */
+#include "inspect/history.h"
 #include "support/test.h"
 
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 enum { MOST_PARTIES = 6, LONGEST = 4096, NONE = -1 };
 
-static struct trail trails[MOST_PARTIES];
+static struct history histories[MOST_PARTIES];
 static char programs[MOST_PARTIES][LONGEST];
 static uint32_t first_phase;
 
@@ -34,7 +34,7 @@ static void skip(int party, size_t at, size_t barriers)
 }
 
 struct verdict {
-    int step; /* of the earliest parting, or NONE */
+    int step; /* of the earliest divergence, or NONE */
     int ahead;
     char sites[3];
 };
@@ -43,34 +43,35 @@ struct verdict {
 static struct verdict run_to_the_hang(int parties)
 {
     for (int party = 0; party < parties; party++) {
-        trails[party].older = party > 0 ? &trails[party - 1] : NULL;
-        trail_start(&trails[party], first_phase);
+        histories[party].older = party > 0 ? &histories[party - 1] : NULL;
+        history_start(&histories[party], first_phase);
     }
     uint32_t step = 0;
     for (bool all_came = true; all_came; step += all_came) {
         for (int party = parties - 1; party >= 0; party--) {
             uintptr_t site = (uintptr_t)programs[party][step];
             all_came &= site != 0;
-            if (site) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-                trail_add(&trails[party], (first_phase + step) & PHASE_MASK, (const void *)site);
+            if (site)
+                history_add(&histories[party], (first_phase + step) & PHASE_MASK,
+                            (const void *)site); /* NOLINT(performance-no-int-to-ptr) */
         }
     }
     struct verdict verdict = {.step = NONE};
     for (int party = 0; party < parties; party++) {
-        struct parting found;
-        if (!trail_find_parting(&trails[party], (first_phase + step) & PHASE_MASK, &found))
+        struct divergence found;
+        if (!history_find_divergence(&histories[party], (first_phase + step) & PHASE_MASK, &found))
             continue;
         int at = (int)phases_between(first_phase, found.phase);
         if (verdict.step == NONE || at < verdict.step)
             verdict = (struct verdict){
                 at,
-                (int)(found.trails[0] - trails),
+                (int)(found.histories[0] - histories),
                 {(char)(uintptr_t)found.sites[0], (char)(uintptr_t)found.sites[1]}};
     }
     return verdict;
 }
 
-static void expect_parting(int parties, int step, int ahead, const char *sites)
+static void expect_divergence(int parties, int step, int ahead, const char *sites)
 {
     struct verdict verdict = run_to_the_hang(parties);
     ck_assert_msg(verdict.step == step && verdict.ahead == ahead &&
@@ -97,7 +98,7 @@ START_TEST(a_skipped_barrier_is_named_however_long_ago_and_whoever_skipped_it)
             continue;
         char sites[] = {programs[0][first + 1], programs[0][first], '\0'};
         skip(skipper, (size_t)step, 1);
-        expect_parting(parties, first, skipper, sites);
+        expect_divergence(parties, first, skipper, sites);
     }
 }
 END_TEST
@@ -117,13 +118,13 @@ START_TEST(a_barrier_that_only_some_parties_ever_reach_is_named)
 {
     write_program(0, "", "abc", 900);
     write_program(1, "", "bc", 600);
-    expect_parting(2, 0, 1, "ba");
+    expect_divergence(2, 0, 1, "ba");
     write_program(0, "i", "b", 901);
     write_program(1, "", "b", 900);
-    expect_parting(2, 0, 1, "bi");
+    expect_divergence(2, 0, 1, "bi");
     write_program(0, "i", "ab", 901);
     write_program(1, "", "ab", 900);
-    expect_parting(2, 0, 1, "ai");
+    expect_divergence(2, 0, 1, "ai");
 }
 END_TEST
 
@@ -134,7 +135,7 @@ START_TEST(a_party_that_takes_another_branch_is_named_once_it_has_stayed_there)
     memset(programs[1] + 300, 'z', 2);
     ck_assert_int_eq(run_to_the_hang(2).step, NONE);
     memset(programs[1] + 300, 'z', 30);
-    expect_parting(2, 300, 1, "za");
+    expect_divergence(2, 300, 1, "za");
 }
 END_TEST
 
@@ -156,7 +157,7 @@ START_TEST(a_call_that_the_compiler_copied_is_the_same_barrier)
     write_program(0, "", "Ab", 800);
     write_program(1, "", "ab", 800);
     skip(1, 301, 1);
-    expect_parting(2, 301, 1, "ab");
+    expect_divergence(2, 301, 1, "ab");
 }
 END_TEST
 
@@ -171,7 +172,7 @@ START_TEST(a_solver_that_is_inlined_into_both_threads_is_one_code)
         write_program(1, "", copies[_i][1], step + 333);
         char sites[] = {programs[skipper][step + 1], programs[!skipper][step], '\0'};
         skip(skipper, step, 1);
-        expect_parting(2, (int)step, skipper, sites);
+        expect_divergence(2, (int)step, skipper, sites);
     }
 }
 END_TEST
