@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 enum { TEAM = 4, PHASES = 50, CHUNKED = 80000, MAX_LEAD = 2, SLOTS = MAX_LEAD + 2 };
+enum { LONG_WAIT_NS = 10 * 1000 * 1000 };
 
 static phaser_t *root;
 static phaser_party_t *handles[TEAM];
@@ -267,7 +268,24 @@ static void messages(void)
     }
 }
 
+/* Nothing orders these threads. Each spins in vain, and so has the library read the CPU quota. */
+static void time_out_in_turn(int index)
+{
+    await_step(index);
+    for (int i = 0; i < 3; i++)
+        REQUIRE(phaser_await_for(root, 0, LONG_WAIT_NS, NULL) == PHASER_TIMED_OUT);
+    finish_step(index + 1);
+    await_step(TEAM);
+}
+
+static void long_waits(void)
+{
+    create(1, (phaser_options_t){0});
+    run_and_destroy(TEAM, time_out_in_turn);
+}
+
 const struct scenario correct_scenarios[] = {
+    {"long_waits", long_waits}, /* first, while the quota is still read often */
     {"barriers", barriers},
     {"ring_buffer", ring_buffer},
     {"reductions_and_destroy", reductions_and_destroy},
