@@ -113,6 +113,24 @@ static bool lacks_only_remote(const struct observation *observation)
     return answer;
 }
 
+static void note_if_local(const struct absentee *absentee, void *found)
+{
+    *(bool *)found |= absentee->kind != ABSENT_ANONYMOUS && !absentee->is_remote;
+}
+
+int64_t statistics_remote_since(const struct observation *observation)
+{
+    const phaser_t *root = observation->root;
+    uint32_t phase = state_phase(core_root_state(root));
+    if (!root->attachment)
+        return only_remote_is_absent(root)
+                   ? sys_load(&observation->last[phase & 1].time_ns, RELAXED)
+                   : NEVER;
+    bool lacks_local = false;
+    absent_for_each(root, phase, note_if_local, &lacks_local);
+    return lacks_local ? NEVER : 0;
+}
+
 void statistics_note_long_wait(struct party_record *record, const void *site, int64_t since_ns)
 {
     struct site_tally *at = tally_at(&record->tally, site);

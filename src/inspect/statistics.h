@@ -13,6 +13,10 @@ void statistics_note_long_wait(struct party_record *record, const void *site, in
 void statistics_count_wait(struct observation *observation, struct party_record *record,
                            const void *site, const struct event *event, int64_t now_ns);
 
+/* The time from which waits in progress are for other processes alone, or NEVER. Needs the tree's
+ * lock. */
+int64_t statistics_remote_since(const struct observation *observation);
+
 /* Gives the parties' rows, the costliest first, for the caller to sys_free(). Returns their number
  * or PHASER_NO_MEMORY. */
 int statistics_rank(const struct observation *observation, phaser_party_stats_t **rows);

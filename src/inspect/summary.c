@@ -130,15 +130,18 @@ static struct site_summary *site_summary_for(struct summary *summary, const void
 }
 
 /* Takes the shares of one site, in which those of each party are together. */
-static void add_site(struct summary *summary, const struct share *shares, const struct share *end)
+static void add_site(struct summary *summary, const struct share *shares, const struct share *end,
+                     int64_t remote_since_ns)
 {
     struct share total = {0};
     for (const struct share *share = shares; share < end; share++) {
-        /* A job that is killed while it hangs should show where. */
-        uint64_t open_ns =
-            share->open_since_ns ? (uint64_t)(sys_now_ns() - share->open_since_ns) : 0;
-        summary->waits.waited_ns += open_ns;
-        total.waited_ns += share->waited_ns + open_ns;
+        /* A job that is killed while it hangs should show where, and for whom. */
+        int64_t now_ns = share->open_since_ns ? sys_now_ns() : 0;
+        int64_t open_ns = now_ns - share->open_since_ns;
+        summary->waits.waited_ns += (uint64_t)open_ns;
+        if (remote_since_ns < now_ns)
+            summary->waits.remote_ns += (uint64_t)earlier_of(open_ns, now_ns - remote_since_ns);
+        total.waited_ns += share->waited_ns + (uint64_t)open_ns;
         total.waits += share->waits;
     }
     bool is_used = shares->site && (total.waits || total.waited_ns);
@@ -169,10 +172,11 @@ static void add_sites(struct summary *summary, const struct observation *observa
     if (shares) {
         list_shares(&observation->records, shares, count); /* sites are added, but never removed */
         qsort(shares, count, sizeof *shares, compare_shares);
+        int64_t remote_since_ns = statistics_remote_since(observation);
         for (size_t first = 0, end = 0; first < count; first = end) {
             while (end < count && shares[end].site == shares[first].site)
                 end++;
-            add_site(summary, shares + first, shares + end);
+            add_site(summary, shares + first, shares + end, remote_since_ns);
         }
     }
     core_unlock(observation->root);

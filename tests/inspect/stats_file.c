@@ -83,21 +83,31 @@ START_TEST(a_process_that_exits_leaves_its_final_figures_and_prints_nothing)
 }
 END_TEST
 
-static void hang_and_be_killed(void)
+/* Runs `hang` in a child, until its file shows a wait at site 777. */
+static void kill_once_hung(void (*hang)(void))
 {
     pid_t child = fork();
-    if (child == 0) {
-        phaser_t *p = make("hung", 1, NULL);
-        phaser_await_for(p, 0, 1, NULL); /* which writes the first file */
-        for (int i = 0; i < 5; i++)
-            phaser_arrive(p);
-        call_from(777);
-        phaser_await(p, 5);
-    }
+    if (child == 0)
+        hang();
     notes[0] = child;
     WAIT_UNTIL(strstr(file_of(child), "\"offset\": 777,"));
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
+}
+
+static void hang_after_five_phases(void)
+{
+    phaser_t *p = make("hung", 1, NULL);
+    phaser_await_for(p, 0, 1, NULL); /* which writes the first file */
+    for (int i = 0; i < 5; i++)
+        phaser_arrive(p);
+    call_from(777);
+    phaser_await(p, 5);
+}
+
+static void hang_and_be_killed(void)
+{
+    kill_once_hung(hang_after_five_phases);
 }
 
 START_TEST(a_process_that_hangs_and_is_killed_leaves_all_that_it_did)
@@ -107,6 +117,43 @@ START_TEST(a_process_that_hangs_and_is_killed_leaves_all_that_it_did)
     ASSERT_OCCURS(json, 1, "\"final\": false");
     ASSERT_OCCURS(json, 1, "\"phases\": 5");
     ASSERT_OCCURS(json, 1, "\"offset\": 777, \"waits\": 0");
+}
+END_TEST
+
+static bool is_shared, lacks_local;
+
+/* Another process is absent, and perhaps a party of this one too. */
+static void hang_for_another_process(void)
+{
+    phaser_t *p;
+    if (is_shared) {
+        const char *name = formatted("phaser-stats-test-%d", getpid());
+        phaser_open(&p, name, 1, NULL);
+        phaser_unlink(name);
+    } else {
+        p = make("hung", 0, NULL);
+        phaser_party_set_remote(join_as(p, PHASER_SIGNAL_ONLY, "other ranks"));
+    }
+    if (lacks_local)
+        join_as(p, PHASER_SIGNAL_WAIT, "absent");
+    phaser_party_t *party = join_as(p, PHASER_SIGNAL_WAIT, "present");
+    call_from(777);
+    phaser_next(party);
+}
+
+static void hang_for_another_process_and_be_killed(void)
+{
+    kill_once_hung(hang_for_another_process);
+}
+
+START_TEST(a_hang_is_put_down_to_other_processes_once_only_they_are_absent)
+{
+    is_shared = _i & 1;
+    lacks_local = _i & 2;
+    run_scenario("PHASER_STATS_DIR", folder, hang_for_another_process_and_be_killed);
+    const char *json = file_of(notes[0]);
+    ASSERT_OCCURS(json, 1, "\"remote_ns\": ");
+    ASSERT_OCCURS(json, lacks_local, "\"remote_ns\": 0,");
 }
 END_TEST
 
@@ -202,6 +249,8 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, name_folder, remove_folder);
     tcase_add_test(tests, a_process_that_exits_leaves_its_final_figures_and_prints_nothing);
     tcase_add_test(tests, a_process_that_hangs_and_is_killed_leaves_all_that_it_did);
+    tcase_add_loop_test(tests, a_hang_is_put_down_to_other_processes_once_only_they_are_absent, 0,
+                        4);
     tcase_add_test(tests, another_file_of_the_same_name_is_kept);
     tcase_add_test(tests, a_forked_child_can_use_a_tree_that_a_refresh_was_reading);
     tcase_add_test(tests, a_file_that_cannot_be_written_is_reported_once_with_the_cause);
