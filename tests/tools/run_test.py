@@ -48,7 +48,7 @@ class Options(Case):
         self.env |= {"PHASER_WATCHDOG": "1s", "PHASER_STATS": "0", "PHASER_SPIN": "5us"}
         names = "PHASER_WATCHDOG", "PHASER_STATS", "PHASER_STATS_DIR", "PHASER_SPIN"
         result = self.call(*QUIET, "-w", "2 Min", "--stats", "--stats-dir=a b", "printenv", *names)
-        self.assertEqual(result, (0, f"2 Min\n1\n{self.folder}/a b\n5us\n", ""))
+        self.assertEqual(result, (0, f"2 Min\n1\n{self.folder}/a b/\n5us\n", ""))
         self.assertTrue((self.folder / "a b").is_dir())
         self.assertEqual(self.call(*QUIET, "printenv", "PHASER_WATCHDOG")[1], "1s\n")
 

@@ -66,7 +66,8 @@ static void set(const char *name, const char *value)
         must(NULL);
 }
 
-/* The path is made absolute, because the program may change its directory. */
+/* The path is made absolute, because the program may change its directory. It ends in a slash,
+ * because the library trims spaces from a setting. */
 static void set_stats_dir(const char *name)
 {
     char path[PATH_MAX];
@@ -77,7 +78,9 @@ static void set_stats_dir(const char *name)
         fail("cannot keep statistics in \"%s\": %s", escaped(name), cause);
     }
     free(inside);
-    set("PHASER_STATS_DIR", path);
+    char *value = formatted("%s/", path);
+    set("PHASER_STATS_DIR", value);
+    free(value);
 }
 
 static _Noreturn void print_and_exit(const char *text)
