@@ -75,9 +75,17 @@ class Lines(Case):
 
     def test_frames_in_our_headers_are_passed_over(self) -> None:
         ours = b"phaser::wait()\n/usr/include/phaser/party.hpp:7\n"
-        theirs = b"step(int)\n/src/step.hpp:12 (discriminator 3)\nmain\n/src/main.cpp:40\n"
+        theirs = b"step(int)\n/src/step.hpp:12 (discriminator 3)\n"
         self.assertEqual(self.answered(ours * 2 + theirs), "step(int) (/src/step.hpp:12)")
         self.assertEqual(self.answered(ours), "phaser::wait() (/usr/include/phaser/party.hpp:7)")
+
+    def test_an_inlined_wrapper_is_given_the_line_of_its_use(self) -> None:
+        wrapper, use = b"meet\n/src/a.cpp:5\n", b"step\n/src/a.cpp:9\nmain\n/src/a.cpp:40\n"
+        library = b"std::invoke\n/usr/include/c++/12/bits/invoke.h:61\n"
+        self.assertEqual(self.answered(wrapper + library), "meet (/src/a.cpp:5)")
+        self.assertEqual(
+            self.answered(wrapper + library + use), "meet (/src/a.cpp:5) inlined at /src/a.cpp:9"
+        )
 
     def test_the_answer_stays_text(self) -> None:
         long = "f" * 254 + "é" * 300

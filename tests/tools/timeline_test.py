@@ -26,7 +26,8 @@ class Timeline(Case):
         names: dict[int, set[str]] = {}
         for event in json.loads((self.folder / "trace.json").read_text())["traceEvents"]:
             if event.get("cat") == "arrived":
-                names.setdefault(event["pid"], set()).add(re.sub(r"\(.*/", "(", event["name"]))
+                name = event["name"].split(" inlined at ")[0]
+                names.setdefault(event["pid"], set()).add(re.sub(r"\(.*/", "(", name))
         barriers = {f"solve ({line_of(comment)})" for comment in ("computed", "exchanged")}
         region = {f"main._omp_fn.0 ({line_of('region')})", "OpenMP fork"}
         self.assertCountEqual(names.values(), [barriers, barriers | region])

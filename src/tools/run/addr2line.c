@@ -105,14 +105,24 @@ static bool is_in_our_header(const struct frame *frame)
     return fnmatch("*include/phaser/*.hpp", frame->file, 0) == 0;
 }
 
-/* Frames come innermost first. */
-static struct frame choose_frame(char **text)
+/* Where a call is, and where its function was inlined. Only that tells apart the uses of a wrapper.
+ */
+struct place {
+    struct frame call;
+    struct frame caller;
+};
+
+/* Frames come innermost first. The C++ library's, as around a thread's function, tell nothing. */
+static struct place read_place(char **text)
 {
-    struct frame chosen = {"??", NULL, 0};
-    for (struct frame frame; read_frame(text, &frame);)
-        if (!chosen.file || is_in_our_header(&chosen))
-            chosen = frame;
-    return chosen;
+    struct place place = {.call.function = "??"};
+    for (struct frame frame; read_frame(text, &frame);) {
+        if (!place.call.file || is_in_our_header(&place.call))
+            place.call = frame;
+        else if (!place.caller.file && !is_in_our_header(&frame) && !strstr(frame.file, "/c++/"))
+            place.caller = frame;
+    }
+    return place;
 }
 
 /* Without ".." and the current folder, if the source is on this machine. */
@@ -126,14 +136,21 @@ static const char *shorten(const char *file, char real[static PATH_MAX])
     return is_below ? real + length + 1 : real;
 }
 
-static char *make_label(const struct frame *frame, const char *module, uint64_t offset)
+static char *make_label(const struct place *place, const char *module, uint64_t offset)
 {
+    const struct frame *frame = &place->call;
     if (frame->line == 0 && strcmp(frame->function, "??") == 0)
         return NULL;
     char real[PATH_MAX];
     char *plain = frame->line ? formatted("%s (%s:%lu)", frame->function,
                                           shorten(frame->file, real), frame->line)
                               : formatted("%s (%s+0x%" PRIx64 ")", frame->function, module, offset);
+    if (place->caller.line) {
+        char *inner = plain;
+        plain = formatted("%s inlined at %s:%lu", inner, shorten(place->caller.file, real),
+                          place->caller.line);
+        free(inner);
+    }
     char *label = escaped(plain);
     free(plain);
     return label;
@@ -145,10 +162,10 @@ static const char *read_answer(char *text, const char *module, struct site *site
     for (struct site *site = sites; site; site = site->next) {
         if (!text || !is_address(text) || strtoull(strsep(&text, "\n"), NULL, 16) != site->offset)
             return "addr2line cannot read it";
-        struct frame frame = choose_frame(&text);
-        site->label = make_label(&frame, module, site->offset);
-        if (frame.line == 0)
-            problem = "build it with -g, and do not strip it";
+        struct place place = read_place(&text);
+        site->label = make_label(&place, module, site->offset);
+        if (place.call.line == 0)
+            problem = "build it with -g and without -gsplit-dwarf, and do not strip it";
     }
     return problem;
 }
