@@ -10,12 +10,14 @@
  * @watchdog_ns: the time in PHASER_WATCHDOG, or 0
  * @prints_statistics: whether PHASER_STATS is on
  * @is_on: whether any setting asks for diagnosis, so that calls record their sites
+ * @rank: the process's rank in its job, as reports give it, or -1
  * @reserved: room for later settings
  */
 typedef struct phaser_diagnosis_settings {
     int64_t watchdog_ns;
     bool prints_statistics;
     bool is_on;
+    int rank;
     uint64_t reserved[6];
 } phaser_diagnosis_t;
 

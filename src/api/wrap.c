@@ -15,7 +15,8 @@ int phaser_diagnosis(phaser_diagnosis_t *out)
     settings_read();
     *out = (phaser_diagnosis_t){.watchdog_ns = settings.watchdog_ns,
                                 .prints_statistics = settings.prints_table,
-                                .is_on = settings.is_on};
+                                .is_on = settings.is_on,
+                                .rank = settings.rank};
     return 0;
 }
 

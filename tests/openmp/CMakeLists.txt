@@ -109,6 +109,7 @@ foreach(late 0 2)
   compare(watchdog_names_thread_${late} diagnosis ARGS stuck_${late} ENV PHASER_WATCHDOG=10ms
           REPORT ${all} "s  .OpenMP thread ${late}.")
 endforeach()
+compare(stuck_after_a_task diagnosis ENV PHASER_WATCHDOG=10ms REPORT "1  used tasks")
 # It hangs on libgomp, so there is nothing to compare with.
 add_test(NAME openmp_thread_0_skips COMMAND ${CMAKE_COMMAND} -E env PHASER_WATCHDOG=10ms
          LD_PRELOAD=$<TARGET_FILE:phaser_omp> $<TARGET_FILE:openmp_diagnosis> thread_0_skips)

@@ -34,28 +34,38 @@ static int divert_errors(void)
     return ends[0];
 }
 
-/* Under the drop-in, one thread stays in the region until the watchdog has named it. */
-static void stuck(int thread, const char *name)
+/* Under the drop-in, one thread stays in the region until the watchdog has printed `text`. */
+static void stuck(int thread, bool makes_a_task, const char *text)
 {
     const char *preload = getenv("LD_PRELOAD");
     bool is_watched = preload && strstr(preload, "phaser");
     FILE *errors = fdopen(divert_errors(), "r");
 #pragma omp parallel
-    if (is_watched && omp_get_thread_num() == thread)
-        for (char line[256]; fgets(line, sizeof line, errors) && !strstr(line, name);)
+    if (is_watched && omp_get_thread_num() == thread) {
+        if (makes_a_task) {
+#pragma omp task
+            usleep(1);
+        }
+        for (char line[256]; fgets(line, sizeof line, errors) && !strstr(line, text);)
             continue;
+    }
     divert_errors();
     puts("released");
 }
 
 static void stuck_0(void)
 {
-    stuck(0, "\"OpenMP thread 0\"");
+    stuck(0, false, "\"OpenMP thread 0\"");
 }
 
 static void stuck_2(void)
 {
-    stuck(2, "\"OpenMP thread 2\"");
+    stuck(2, false, "\"OpenMP thread 2\"");
+}
+
+static void stuck_after_a_task(void)
+{
+    stuck(1, true, "watchdog: cannot see OpenMP regions that used tasks");
 }
 
 static void *exit_at_a_deadlock(void *errors)
@@ -114,6 +124,7 @@ static void gaps(void)
 const struct scenario scenarios[] = {{"slow_worker", slow_worker},
                                      {"stuck_0", stuck_0},
                                      {"stuck_2", stuck_2},
+                                     {"stuck_after_a_task", stuck_after_a_task},
                                      {"thread_0_skips", thread_0_skips},
                                      {"gaps", gaps},
                                      {"serial_section", serial_section},

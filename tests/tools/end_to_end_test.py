@@ -7,8 +7,9 @@ import unittest
 
 from tools_support import BIN, RUN, Case, line_of
 
-COMPUTED = rf"solve \(\S*{line_of('computed')}\)"
-EXCHANGED = rf"solve \(\S*{line_of('exchanged')}\)"
+INLINED = r"(?: inlined at \S+)?"
+COMPUTED = rf"solve \(\S*{line_of('computed')}\){INLINED}"
+EXCHANGED = rf"solve \(\S*{line_of('exchanged')}\){INLINED}"
 
 
 class Pthread(Case):
@@ -72,6 +73,13 @@ class OpenMP(Pthread):
         self.env["OMP_CANCELLATION"] = "true"
         errors = self.call(RUN, "--stats", self.program(self.kind))[2]
         self.assertRegex(errors, r"had cancellation enabled\nphaser-run: .* never used a barrier")
+
+    def test_the_first_rank_says_once_what_the_watchdog_cannot_see(self) -> None:
+        self.env["OMP_CANCELLATION"] = "true"
+        for rank, times in ("0", 1), ("1", 0):
+            self.env["SLURM_PROCID"] = rank
+            errors = self.call(RUN, "--watchdog=1min", self.program(self.kind))[2]
+            self.assertEqual(errors.count("cannot see OpenMP regions that had cancel"), times)
 
 
 if __name__ == "__main__":

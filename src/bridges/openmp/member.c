@@ -1,5 +1,7 @@
 #include "member.h"
 
+#include "report.h"
+
 #include <string.h>
 
 _Thread_local struct member *current_member;
@@ -27,8 +29,10 @@ struct member *member_in(const struct runtime *runtime)
 
 void member_expect_tasks(struct member *member)
 {
-    if (!member->has_terminated)
+    if (!member->has_terminated) {
         team_terminate(member->shared->team);
+        report_unwatched(PASS_TASKS);
+    }
     member->has_terminated = true;
 }
 

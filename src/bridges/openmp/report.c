@@ -26,7 +26,9 @@ static const char *const reasons[VERDICTS] = {
 
 enum { LONGEST_LINE = 100 }; /* with any figures */
 
-static enum { UNREAD, OFF, ON } _Atomic statistics;
+/* Of a job's ranks, only the first warns. */
+enum { IS_READ = 1, COUNTS = 2, WARNS = 4 };
+static atomic_uint wanted;
 static atomic_ullong counts[VERDICTS];
 
 static void forget_after_fork(void)
@@ -42,25 +44,37 @@ static phaser_diagnosis_t diagnosis(void)
     return answer;
 }
 
-static void read_setting(void)
+static void read_settings(void)
 {
-    if (diagnosis().prints_statistics)
+    phaser_diagnosis_t asked = diagnosis();
+    if (asked.prints_statistics)
         pthread_atfork(NULL, NULL, forget_after_fork);
-    statistics = diagnosis().prints_statistics ? ON : OFF;
+    wanted = IS_READ | (asked.prints_statistics ? COUNTS : 0) |
+             (asked.watchdog_ns && asked.rank <= 0 ? WARNS : 0);
 }
 
-static bool has_statistics(void)
+static bool is_wanted(unsigned what)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (statistics == UNREAD)
-        pthread_once(&once, read_setting);
-    return statistics == ON;
+    if (!wanted)
+        pthread_once(&once, read_settings);
+    return wanted & what;
+}
+
+void report_unwatched(enum verdict verdict)
+{
+    static atomic_bool was_said[VERDICTS];
+    if (is_wanted(WARNS) && !was_said[verdict] && !atomic_exchange(&was_said[verdict], true))
+        phaser_report("watchdog: cannot see OpenMP regions that ", NULL, reasons[verdict]);
 }
 
 void report_region(enum verdict verdict)
 {
-    if (has_statistics())
+    if (is_wanted(COUNTS))
         counts[verdict]++;
+    /* One thread cannot hang at a barrier, and the enclosing region shows a nested one's hang. */
+    if (verdict != ON_PHASERS && verdict != PASS_ONE_THREAD && verdict != PASS_NESTED)
+        report_unwatched(verdict);
 }
 
 bool report_is_diagnosed(void)

@@ -1,4 +1,5 @@
-/* Counts where regions ran, and with PHASER_STATS says so at exit. */
+/* Counts where regions ran, and with PHASER_STATS says so at exit. Tells a user of the watchdog
+ * which regions it cannot see. */
 #ifndef OPENMP_REPORT_H
 #define OPENMP_REPORT_H
 
@@ -26,6 +27,9 @@ enum verdict {
 };
 
 void report_region(enum verdict verdict);
+
+/* For a region that leaves the phasers part of the way through, and may never end. */
+void report_unwatched(enum verdict verdict);
 
 /* Whether statistics or the watchdog is on. */
 bool report_is_diagnosed(void);
