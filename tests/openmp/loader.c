@@ -3,8 +3,12 @@
 #include "scenario.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static void *handles[2];
 static const struct plugin *plugins[2];
@@ -15,6 +19,12 @@ static void load(int index, int mode)
         return;
     handles[index] = dlopen(arguments[index], mode);
     REQUIRE(handles[index] && (plugins[index] = dlsym(handles[index], "plugin")));
+}
+
+static void load_idle(void)
+{
+    REQUIRE(setenv("PLUGIN_IS_IDLE", "1", 1) == 0);
+    load(0, RTLD_NOW);
 }
 
 static void take_turns(void)
@@ -42,8 +52,7 @@ static void in_turn(void)
 /* The first plug-in is bound to its own copy before a global one appears. */
 static void last_global(void)
 {
-    REQUIRE(setenv("PLUGIN_IS_IDLE", "1", 1) == 0);
-    load(0, RTLD_NOW);
+    load_idle();
     load(1, RTLD_NOW | RTLD_GLOBAL);
     take_turns();
 }
@@ -70,6 +79,51 @@ static void reload(void)
     }
 }
 
+static void pending_error(void)
+{
+    load_idle();
+    REQUIRE(!dlopen("no such library", RTLD_NOW));
+    printf("%d\n", plugins[0]->step());
+    REQUIRE(dlerror());
+}
+
+/* Only the drop-in can survive this, as libgomp's workers may be running as it is unloaded. */
+static void unload(void)
+{
+    load(0, RTLD_NOW);
+    REQUIRE(dlclose(handles[0]) == 0 && !dlerror());
+    REQUIRE(dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD));
+}
+
+static atomic_bool has_forked;
+
+static void *step_until_forked(void *unused)
+{
+    while (!has_forked)
+        plugins[0]->step();
+    return unused;
+}
+
+static void fork_beside_regions(void)
+{
+    enum { CHILDREN = 500, PATIENCE_S = 60 };
+    load_idle();
+    printf("%d\n", plugins[0]->step());
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, step_until_forked, NULL) == 0);
+    for (int i = 0; i < CHILDREN; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(PATIENCE_S);
+            _exit(plugins[0]->step() == 0);
+        }
+        int status;
+        REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    }
+    has_forked = true;
+    REQUIRE(pthread_join(thread, NULL) == 0);
+}
+
 static void last_deep(void)
 {
     load(0, RTLD_NOW);
@@ -90,7 +144,15 @@ static void deep_task(void)
     printf("%d\n", plugins[0]->call(plugins[1]->spawn));
 }
 
-const struct scenario scenarios[] = {
-    {"no_openmp", no_openmp},   {"in_turn", in_turn},     {"last_global", last_global},
-    {"nested", nested},         {"reload", reload},       {"last_deep", last_deep},
-    {"first_deep", first_deep}, {"deep_task", deep_task}, {0}};
+const struct scenario scenarios[] = {{"no_openmp", no_openmp},
+                                     {"in_turn", in_turn},
+                                     {"last_global", last_global},
+                                     {"nested", nested},
+                                     {"reload", reload},
+                                     {"last_deep", last_deep},
+                                     {"first_deep", first_deep},
+                                     {"deep_task", deep_task},
+                                     {"pending_error", pending_error},
+                                     {"unload", unload},
+                                     {"fork_beside_regions", fork_beside_regions},
+                                     {0}};

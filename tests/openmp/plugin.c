@@ -2,6 +2,7 @@
 #include "plugin.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 static int steps;
@@ -43,11 +44,21 @@ static void spawn(int *done)
     ++*done;
 }
 
-/* The loader holds its lock meanwhile, so the workers must not need it. */
+static void *warm_up(void *unused)
+{
+    step();
+    return unused;
+}
+
+/* The loader holds its lock meanwhile, so other threads must not need it. */
 __attribute__((constructor)) static void start(void)
 {
     if (getenv("PLUGIN_IS_IDLE"))
         return;
+    pthread_t thread;
+    if (getenv("PLUGIN_STARTS_A_THREAD") &&
+        (pthread_create(&thread, NULL, warm_up, NULL) != 0 || pthread_join(thread, NULL) != 0))
+        abort();
 #pragma omp parallel
     {
 #pragma omp barrier

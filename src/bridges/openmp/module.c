@@ -1,6 +1,35 @@
 #include "module.h"
 
+#include <pthread.h>
 #include <string.h>
+
+/* glibc leaves dl_iterate_phdr()'s lock held in a child if another thread had it, so forks wait. */
+static pthread_mutex_t visit_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_visits(void)
+{
+    pthread_mutex_lock(&visit_lock);
+}
+
+static void unlock_visits(void)
+{
+    pthread_mutex_unlock(&visit_lock);
+}
+
+static void follow_forks(void)
+{
+    pthread_atfork(lock_visits, unlock_visits, unlock_visits);
+}
+
+static int visit_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, follow_forks);
+    lock_visits();
+    int result = dl_iterate_phdr(visit, context);
+    unlock_visits();
+    return result;
+}
 
 static struct module describe(const struct dl_phdr_info *info)
 {
@@ -39,7 +68,7 @@ static int match_address(struct dl_phdr_info *info, size_t size, void *context)
 
 bool module_at(uintptr_t address, struct module *out)
 {
-    return dl_iterate_phdr(match_address, &(struct search){.address = address, .found = out});
+    return visit_modules(match_address, &(struct search){.address = address, .found = out});
 }
 
 static int read_unloads(struct dl_phdr_info *info, size_t size, void *out)
@@ -52,7 +81,7 @@ static int read_unloads(struct dl_phdr_info *info, size_t size, void *out)
 unsigned long long module_unloads(void)
 {
     unsigned long long unloads = 0;
-    dl_iterate_phdr(read_unloads, &unloads);
+    visit_modules(read_unloads, &unloads);
     return unloads;
 }
 
@@ -75,6 +104,40 @@ static const void *pointer_into(const struct module *module, uintptr_t address)
 static const void *dynamic_table(const struct module *module, ElfW(Sxword) tag)
 {
     return pointer_into(module, dynamic_value(module, tag));
+}
+
+static bool defines(const struct module *module, size_t index, const char *name, uintptr_t *address)
+{
+    const ElfW(Sym) *symbol = (const ElfW(Sym) *)dynamic_table(module, DT_SYMTAB) + index;
+    const char *strings = dynamic_table(module, DT_STRTAB);
+    *address = module->bias + symbol->st_value;
+    return symbol->st_shndx != SHN_UNDEF && strcmp(strings + symbol->st_name, name) == 0;
+}
+
+uintptr_t module_symbol(const struct module *module, const char *name)
+{
+    uintptr_t address;
+    const uint32_t *table = dynamic_table(module, DT_GNU_HASH);
+    if (!table) { /* the older table gives the number of symbols */
+        table = dynamic_table(module, DT_HASH);
+        for (size_t index = 1; table && index < table[1]; index++)
+            if (defines(module, index, name, &address))
+                return address;
+        return 0;
+    }
+    /* The counts of buckets, unhashed symbols and filter words, a shift, and then the filter, the
+     * buckets and a word for each hashed symbol, which is odd for the last of a bucket. */
+    uint32_t hash = 5381;
+    for (const char *at = name; *at; at++)
+        hash = hash * 33 + (unsigned char)*at;
+    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2];
+    for (size_t index = table[0] ? buckets[hash % table[0]] : 0; index; index++) {
+        if (defines(module, index, name, &address))
+            return address;
+        if (buckets[table[0] + index - table[1]] & 1)
+            break;
+    }
+    return 0;
 }
 
 bool module_has_version(const struct module *module, bool (*test)(const char *version))
@@ -106,7 +169,9 @@ static int count_runtime(struct dl_phdr_info *info, size_t size, void *context)
     (void)size;
     struct search *search = context;
     struct module module = describe(info);
-    if (module_is_runtime(&module) && search->count++ == 0)
+    if (!module_symbol(&module, "GOMP_barrier") || module_holds(&module, (uintptr_t)count_runtime))
+        return 0;
+    if (search->count++ == 0)
         *search->found = module;
     return 0;
 }
@@ -114,7 +179,7 @@ static int count_runtime(struct dl_phdr_info *info, size_t size, void *context)
 int module_runtimes(struct module *first)
 {
     struct search search = {.found = first};
-    dl_iterate_phdr(count_runtime, &search);
+    visit_modules(count_runtime, &search);
     return search.count;
 }
 

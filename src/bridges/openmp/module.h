@@ -27,13 +27,17 @@ bool module_at(uintptr_t address, struct module *out);
 /* Changes whenever a module is unloaded. */
 unsigned long long module_unloads(void);
 
+/* The address of a function that the module exports, or 0. */
+uintptr_t module_symbol(const struct module *module, const char *name);
+
 /* Whether `test` holds for any symbol version that the module defines. */
 bool module_has_version(const struct module *module, bool (*test)(const char *version));
 
 /* Whether it offers GCC's OpenMP interface, as libgomp and LLVM's and Intel's runtimes do. */
 bool module_is_runtime(const struct module *module);
 
-/* The number of such modules. The first goes in `first`. */
+/* The number of other modules than this one that export a barrier of that interface, with or
+ * without versions. The first goes in `first`. */
 int module_runtimes(struct module *first);
 
 enum openmp_use { USE_NONE, USE_UNBOUND, USE_BOUND };

@@ -67,27 +67,32 @@ static void read_wait_settings(struct runtime *runtime)
     }
 }
 
+/* Leaves no error for the program to find. */
+static uintptr_t ask_loader(void *scope, const char *name)
+{
+    uintptr_t address = (uintptr_t)dlsym(scope, name);
+    dlerror();
+    return address;
+}
+
 static void find(struct runtime *runtime, void *scope, void *function, const char *name)
 {
-    void *address = dlsym(scope, name);
+    uintptr_t address = scope ? ask_loader(scope, name) : module_symbol(&runtime->module, name);
     memcpy(function, &address, sizeof address); /* ISO C has no such cast */
-    if (address && !module_holds(&runtime->module, (uintptr_t)address))
+    if (address && !module_holds(&runtime->module, address))
         runtime->is_libgomp = false;
 }
 
 static void fill(struct runtime *runtime, void *scope)
 {
-    void *own = dlopen(runtime->module.path, RTLD_LAZY | RTLD_NOLOAD); /* never closed */
-    runtime->is_libgomp =
-        own && module_is_runtime(&runtime->module) && !dlsym(own, "__kmpc_fork_call");
-    scope = scope ? scope : own;
+    const struct module *module = &runtime->module;
+    runtime->is_libgomp = module_is_runtime(module) && !module_symbol(module, "__kmpc_fork_call");
 #define FIND(result, name, parameters) find(runtime, scope, &runtime->name, #name);
     REPLACED_FUNCTIONS(FIND)
     CALLED_FUNCTIONS(FIND)
-    runtime->has_new_barriers = dlsym(scope, "GOMP_barrier_ext");
+    runtime->has_new_barriers = module_symbol(module, "GOMP_barrier_ext");
     runtime->displays_affinity = setting_starts_with("OMP_DISPLAY_AFFINITY", "true");
     read_wait_settings(runtime);
-    dlerror(); /* the program must not find our failed look-ups there */
 }
 
 static const struct runtime *listed(const struct runtime *list, const struct module *module)
@@ -104,10 +109,11 @@ static const struct runtime *runtime_in(const struct module *module, void *scope
     const struct runtime *known = listed(head, module);
     if (known)
         return known;
-    struct runtime *runtime = calloc(1, sizeof *runtime);
+    struct runtime *runtime = calloc(1, sizeof *runtime + strlen(module->path) + 1);
     if (!runtime)
         return NULL;
     runtime->module = *module;
+    runtime->module.path = memcpy(runtime->path, module->path, strlen(module->path));
     fill(runtime, scope);
     do {
         runtime->next = head;
@@ -122,8 +128,7 @@ static const struct runtime *runtime_in(const struct module *module, void *scope
 static const struct runtime *search(void *scope)
 {
     struct module module;
-    uintptr_t address = (uintptr_t)dlsym(scope, "GOMP_barrier");
-    dlerror();
+    uintptr_t address = ask_loader(scope, "GOMP_barrier");
     if (!address || !module_at(address, &module) || module_holds(&module, (uintptr_t)search))
         return NULL;
     return runtime_in(&module, scope == RTLD_NEXT ? scope : NULL);
@@ -150,16 +155,15 @@ static bool is_in_region(const struct runtime *runtime)
     return runtime && runtime->omp_get_level && runtime->omp_get_level() > 0;
 }
 
-/* As the loader would choose for a call that it has not bound yet. A thread in a region of the only
- * runtime does not ask it. */
+/* As the loader would choose for a call that it has not bound yet. It is asked only if there is a
+ * choice, because its lock may be held by a constructor that waits for this thread. */
 static const struct runtime *search_from(const struct module *caller)
 {
     struct module first;
     int count = module_runtimes(&first);
-    const struct runtime *runtime = count == 1 ? listed(runtimes, &first) : NULL;
-    if (is_in_region(runtime) || (runtime = search(RTLD_NEXT)))
-        return runtime;
-    void *handle = caller ? dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    const struct runtime *runtime = count > 1 ? search(RTLD_NEXT) : NULL;
+    void *handle =
+        count > 1 && !runtime && caller ? dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (handle) {
         runtime = search(handle);
         dlclose(handle);
@@ -246,4 +250,16 @@ const struct runtime *runtime_for(uintptr_t address, const struct runtime *likel
 {
     const struct runtime *runtime = initial_runtime;
     return runtime ? runtime : look_up(address, likely);
+}
+
+/* A runtime's threads may be in our code, so it must stay loaded. That is arranged here, and not as
+ * it is first used, since this thread is about to take the loader's lock in any case. */
+PHASER_API int dlclose(void *handle)
+{
+    for (const struct runtime *runtime = runtimes; runtime; runtime = runtime->next)
+        dlopen(runtime->module.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    int (*next)(void *);
+    uintptr_t address = ask_loader(RTLD_NEXT, "dlclose");
+    memcpy(&next, &address, sizeof next);
+    return next(handle);
 }

@@ -23,6 +23,7 @@ struct runtime {
     phaser_wait_policy_t wait_policy;
     int64_t spin_ns; /* 0 for libphaser's own */
     const struct runtime *next;
+    char path[]; /* the module's */
 };
 
 /* The runtime that the code at `address` would call without the drop-in. A tail call leaves an
