@@ -150,6 +150,47 @@ static void ordered(void)
     printf("%u %u\n", hash, chain[ITEMS - 1]);
 }
 
+static int trips;
+
+/* Defines a region with an ordered loop of `trips` iterations, which checks their order. */
+#define ORDERED_REGION(name, type, directive)                                                      \
+    static void name(void)                                                                         \
+    {                                                                                              \
+        type next = 0, end = (type)trips;                                                          \
+        int done = 0;                                                                              \
+        _Pragma("omp parallel") _Pragma(directive) for (type item = 0; item < end; item++)         \
+        {                                                                                          \
+            _Pragma("omp ordered") REQUIRE(item == next++);                                        \
+            done++;                                                                                \
+        }                                                                                          \
+        REQUIRE(done == trips);                                                                    \
+    }
+
+/* One for each of libgomp's calls that can start such a loop with a static schedule. */
+#define BY_CHUNK "omp for ordered schedule(static, 1) reduction(+ : done)"
+#define AT_RUN_TIME "omp for ordered schedule(runtime) reduction(+ : done)"
+#define FOR_TASKS "omp for ordered schedule(static, 1) reduction(task, + : done)"
+ORDERED_REGION(by_chunk, long, BY_CHUNK)
+ORDERED_REGION(at_run_time, long, AT_RUN_TIME)
+ORDERED_REGION(for_tasks, long, FOR_TASKS)
+ORDERED_REGION(wide_by_chunk, unsigned long long, BY_CHUNK)
+ORDERED_REGION(wide_at_run_time, unsigned long long, AT_RUN_TIME)
+ORDERED_REGION(wide_for_tasks, unsigned long long, FOR_TASKS)
+
+static void empty_ordered(void)
+{
+    void (*const regions[])(void) = {by_chunk,      at_run_time,      for_tasks,
+                                     wide_by_chunk, wide_at_run_time, wide_for_tasks};
+    omp_set_schedule(omp_sched_static, 1);
+    for (size_t i = 0; i < sizeof regions / sizeof *regions; i++) {
+        plain_regions();
+        trips = 0;
+        regions[i]();
+        trips = ITEMS;
+        regions[i]();
+    }
+}
+
 /* It returns only if another thread, from a barrier or from the region's end, runs the task. */
 static void wait_for_own_task(void)
 {
@@ -358,6 +399,7 @@ const struct scenario scenarios[] = {{"barriers", barriers},
                                      {"sections", sections},
                                      {"singles", singles},
                                      {"ordered", ordered},
+                                     {"empty_ordered", empty_ordered},
                                      {"tasks", tasks},
                                      {"task_reductions", task_reductions},
                                      {"nesting", nesting},

@@ -146,7 +146,7 @@ static void print_place(void)
 static void print_places(void)
 {
 #pragma omp for ordered schedule(static, 1)
-    for (int thread = 0; thread < THREADS; thread++) {
+    for (int thread = 0; thread < omp_get_num_threads(); thread++) {
 #pragma omp ordered
         print_place();
     }
@@ -164,10 +164,35 @@ static void affinity(void)
     }
 }
 
+/* With more threads than places, libgomp moves some in the second region after a change of size. */
+static void places_after_growth(void)
+{
+    count_regions(ROUNDS, THREADS);
+    count_regions(ROUNDS, THREADS + 1);
+#pragma omp parallel num_threads(THREADS + 1)
+    print_places();
+}
+
+/* Tasks that are left for the end of a region run with the allocator that its threads have set. */
+static void allocator(void)
+{
+#pragma omp parallel
+    {
+        omp_set_default_allocator(omp_low_lat_mem_alloc);
+#pragma omp barrier
+        for (int task = 0; task < ROUNDS; task++) {
+#pragma omp task
+            printf("%d\n", omp_get_default_allocator() == omp_low_lat_mem_alloc);
+        }
+    }
+}
+
 const struct scenario scenarios[] = {{"threadprivate", threadprivate},
                                      {"controls", controls},
                                      {"serial_view", serial_view},
                                      {"alternating_sizes", alternating_sizes},
                                      {"one_thread_between", one_thread_between},
                                      {"affinity", affinity},
+                                     {"places_after_growth", places_after_growth},
+                                     {"allocator", allocator},
                                      {0}};

@@ -168,6 +168,39 @@ void GOMP_single_copy_end(void *data)
     member_barrier(member, CALL_SITE);
 }
 
+/* Ordered loops. libgomp gives thread 0 the first turn of a static one. If the loop is empty, that
+ * turn stays in the team, and would be taken in a later region. */
+
+#define ORDERED_LOOP(name, parameters, counts_up, ...)                                             \
+    bool name parameters                                                                           \
+    {                                                                                              \
+        const struct runtime *runtime = RUNTIME_OF_CALLER();                                       \
+        struct member *member = member_in(runtime);                                                \
+        if (member && ((counts_up) ? start >= end : start <= end))                                 \
+            member->has_spare_turn = true;                                                         \
+        return runtime->name(__VA_ARGS__);                                                         \
+    }
+
+/* clang-format off */
+ORDERED_LOOP(GOMP_loop_ordered_static_start, (LOOP, long chunk, long *first, long *last),
+             step > 0, start, end, step, chunk, first, last)
+ORDERED_LOOP(GOMP_loop_ordered_runtime_start, (LOOP, long *first, long *last),
+             step > 0, start, end, step, first, last)
+ORDERED_LOOP(GOMP_loop_ordered_start,
+             (LOOP, long schedule, long chunk, long *first, long *last, void *reductions,
+              void **memory),
+             step > 0, start, end, step, schedule, chunk, first, last, reductions, memory)
+ORDERED_LOOP(GOMP_loop_ull_ordered_static_start,
+             (WIDE_LOOP, wide_t chunk, wide_t *first, wide_t *last),
+             up, up, start, end, step, chunk, first, last)
+ORDERED_LOOP(GOMP_loop_ull_ordered_runtime_start, (WIDE_LOOP, wide_t *first, wide_t *last),
+             up, up, start, end, step, first, last)
+ORDERED_LOOP(GOMP_loop_ull_ordered_start,
+             (WIDE_LOOP, long schedule, wide_t chunk, wide_t *first, wide_t *last, void *reductions,
+              void **memory),
+             up, up, start, end, step, schedule, chunk, first, last, reductions, memory)
+/* clang-format on */
+
 /* Tasks. */
 
 static const struct runtime *before_task(void (*body)(void *))
@@ -191,8 +224,7 @@ void GOMP_taskloop(TASKLOOP, LOOP)
                                      end, step);
 }
 
-void GOMP_taskloop_ull(TASKLOOP, unsigned long long start, unsigned long long end,
-                       unsigned long long step)
+void GOMP_taskloop_ull(TASKLOOP, wide_t start, wide_t end, wide_t step)
 {
     before_task(body)->GOMP_taskloop_ull(body, data, copy, size, align, flags, tasks, priority,
                                          start, end, step);

@@ -7,9 +7,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+typedef unsigned long long wide_t;
+
 /* clang-format off */
 #define REGION void (*body)(void *), void *data, unsigned threads
 #define LOOP long start, long end, long step
+#define WIDE_LOOP bool up, wide_t start, wide_t end, wide_t step
 #define TASK void (*body)(void *), void *data, void (*copy)(void *, void *), long size, long align
 #define TASKLOOP TASK, unsigned flags, unsigned long tasks, int priority
 #define MAPS size_t maps, void **addresses, size_t *sizes
@@ -41,11 +44,19 @@
     X(bool, GOMP_sections_end_cancel, (void))                                                      \
     X(void *, GOMP_single_copy_start, (void))                                                      \
     X(void, GOMP_single_copy_end, (void *data))                                                    \
+    X(bool, GOMP_loop_ordered_static_start, (LOOP, long chunk, long *first, long *last))           \
+    X(bool, GOMP_loop_ordered_runtime_start, (LOOP, long *first, long *last))                      \
+    X(bool, GOMP_loop_ordered_start, (LOOP, long schedule, long chunk, long *first, long *last,    \
+                                      void *reductions, void **memory))                            \
+    X(bool, GOMP_loop_ull_ordered_static_start, (WIDE_LOOP, wide_t chunk, wide_t *first,           \
+                                                 wide_t *last))                                    \
+    X(bool, GOMP_loop_ull_ordered_runtime_start, (WIDE_LOOP, wide_t *first, wide_t *last))         \
+    X(bool, GOMP_loop_ull_ordered_start, (WIDE_LOOP, long schedule, wide_t chunk, wide_t *first,   \
+                                          wide_t *last, void *reductions, void **memory))          \
     X(void, GOMP_task, (TASK, bool may_defer, unsigned flags, void **depend, int priority,         \
                         void *detach))                                                             \
     X(void, GOMP_taskloop, (TASKLOOP, LOOP))                                                       \
-    X(void, GOMP_taskloop_ull, (TASKLOOP, unsigned long long start, unsigned long long end,        \
-                                unsigned long long step))                                          \
+    X(void, GOMP_taskloop_ull, (TASKLOOP, wide_t start, wide_t end, wide_t step))                  \
     X(void, GOMP_target, (int device, void (*body)(void *), const void *unused, MAPS,              \
                           unsigned char *kinds))                                                   \
     X(void, GOMP_target_ext, (int device, void (*body)(void *), MAPS, unsigned short *kinds,       \

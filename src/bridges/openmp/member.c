@@ -68,6 +68,8 @@ void member_barrier(struct member *member, const void *site)
 /* Returns the change in the thread's progress. */
 static uint64_t run_body(struct member *member, const struct region *region)
 {
+    /* Not as a body ends: tasks that run at the end of its region see what it has set. */
+    thread_set_controls(&member->thread, &member->controls);
     member->outer = current_member;
     current_member = member;
     if (region->schedule != SCHEDULE_NONE) /* without a place for a chunk, it takes none */
@@ -93,7 +95,6 @@ void member_work(void *shared)
             atomic_fetch_add_explicit(&member.shared->progress, change, memory_order_relaxed);
         if (!team_finish(&member.party))
             return;
-        thread_set_controls(&member.thread, &member.controls);
     }
 }
 
@@ -104,9 +105,9 @@ enum ending member_lead(struct member *member, const struct region *region, unsi
         shared->region = *region;
     team_fork(&member->party); /* nothing terminates a team between regions */
     member->expected_progress += run_body(member, region) * (size - 1);
-    thread_set_controls(&member->thread, &member->controls);
     if (!team_join(&member->party))
         return ENDED_WITH_TASKS;
     uint64_t progress = atomic_load_explicit(&shared->progress, memory_order_relaxed);
-    return progress == member->expected_progress ? ENDED_IN_STEP : ENDED_OUT_OF_STEP;
+    return progress == member->expected_progress && !member->has_spare_turn ? ENDED_IN_STEP
+                                                                            : ENDED_OUT_OF_STEP;
 }

@@ -41,6 +41,7 @@ struct member {
     uint64_t progress;          /* at the end of the last region */
     uint64_t expected_progress; /* thread 0 only: the shared sum, if all are in step */
     bool has_terminated;
+    bool has_spare_turn;  /* it has met an empty ordered loop */
     struct member *outer; /* in a region of another copy of libgomp */
 };
 
@@ -55,7 +56,7 @@ void member_work(void *shared);
 
 enum ending {
     ENDED_IN_STEP,
-    ENDED_OUT_OF_STEP, /* the threads met different constructs, so libgomp must start afresh */
+    ENDED_OUT_OF_STEP, /* different constructs, or a spare turn: libgomp must start afresh */
     ENDED_WITH_TASKS   /* the region is not over until libgomp's is */
 };
 
