@@ -17,5 +17,23 @@
         integer(c_int64_t) :: reserved(11) = 0
     end type
 
+    interface
+        type(c_ptr) function c_memcpy(to, from, bytes) bind(c, name='memcpy')
+            import
+            type(c_ptr), value :: to, from
+            integer(c_size_t), value :: bytes
+        end function
+    end interface
+
+    ! memcpy without bind(c), so that gfortran passes it the address of its own descriptor.
+    abstract interface
+        subroutine descriptor_copier(words, data, bytes)
+            import
+            integer(c_size_t), intent(out) :: words(*)
+            type(*), intent(in) :: data(..)
+            integer(c_size_t), value :: bytes
+        end subroutine
+    end interface
+
     integer, parameter :: NAME_ROOM = 2*PHASER_MAX_NAME + 1 ! an option's name as a C string
     integer, parameter :: FOUR_BYTES = 4 ! the usual kind of logical, which is reduced as an int32

@@ -46,8 +46,41 @@
         is_logical = any(op == [PHASER_LOGICAL_AND, PHASER_LOGICAL_OR, PHASER_LOGICAL_XOR])
     end function
 
-    ! gfortran 15 and 16 crash on is_contiguous of an assumed-rank pointer, so it is passed here.
-    pure recursive logical function has_no_gaps(data)
+    ! Whether the elements follow one another in memory. gfortran's is_contiguous says yes to a
+    ! component such as `points%x`, and no to `grid(:2, 2:2)`. In 15 and 16 it also crashes on an
+    ! assumed-rank pointer.
+    recursive logical function has_no_gaps(data, element_bits)
+        use, intrinsic :: iso_fortran_env, only: compiler_version
         type(*), intent(in) :: data(..)
-        has_no_gaps = is_contiguous(data)
+        integer, value :: element_bits
+        if (size(data, kind=c_size_t) <= 1) then
+            has_no_gaps = .true.
+        else if (index(compiler_version(), 'GCC ') == 1) then
+            has_no_gaps = gfortran_has_no_gaps(data, int(element_bits/8, c_size_t))
+        else
+            has_no_gaps = is_contiguous(data)
+        end if
+    end function
+
+    ! Reads the array's descriptor, whose layout has been gfortran's ABI since version 8: a header,
+    ! and a stride and two bounds for each dimension. Version 9 leaves no other way. It has no
+    ! `select rank`, and in making a descriptor for C it overwrites the span of the user's pointer.
+    recursive logical function gfortran_has_no_gaps(data, element_bytes) result(adjacent)
+        type(*), intent(in) :: data(..)
+        integer(c_size_t), value :: element_bytes
+        integer, parameter :: HEADER = 5, SPAN = 5, PER_DIMENSION = 3, MAX_RANK = 15
+        procedure(descriptor_copier), pointer :: copy_descriptor
+        integer(c_size_t) :: words(HEADER + PER_DIMENSION*MAX_RANK), extent, inner_elements
+        integer :: used, i
+        used = HEADER + PER_DIMENSION*rank(data)
+        call c_f_procpointer(c_funloc(c_memcpy), copy_descriptor)
+        call copy_descriptor(words, data, used*c_sizeof(words(1)))
+        ! The span is the bytes in a stride of 1. In the result of an intrinsic it may be just 1.
+        adjacent = words(SPAN) <= element_bytes
+        inner_elements = 1
+        do i = HEADER + 1, used, PER_DIMENSION
+            extent = words(i + 2) - words(i + 1) + 1
+            if (extent > 1 .and. words(i) /= inner_elements) adjacent = .false.
+            inner_elements = inner_elements*extent
+        end do
     end function

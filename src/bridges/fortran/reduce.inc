@@ -27,7 +27,11 @@
         @declaration@, intent(in), pointer :: out(..)
         integer(c_int), value :: op
         integer(COUNT_KIND) :: count
+        logical :: can_fill
+        code = PHASER_INVALID
+        if (.not. associated(out)) return
+        can_fill = has_no_gaps(out, storage_size(in))
         count = count_of(size(in, kind=c_size_t), size(out, kind=c_size_t), @parts@, &
-                         has_no_gaps(out) .and. @takes_op@)
+                         can_fill .and. @takes_op@)
         code = c_contribute(party, c_loc(in), c_loc(out), count, @c_type@, op)
     end function
