@@ -12,18 +12,18 @@
 
 #include "exchange.h"
 #include "funnel.h"
+#include "sys/sanitizer.h"
 
 #include <phaser/mpi.h>
 #include <phaser/wrap.h>
 
 #include <stdatomic.h>
 
-enum { CACHE_LINE = 64 };
-
 enum stage { GATHERING, EXCHANGING, ENDED };
 
 /* The fields are grouped by who writes them, and when. Atomic accesses are sequentially consistent
- * unless they say otherwise. */
+ * unless they say otherwise. A program's ThreadSanitizer sees MPI's calls and ours to memcpy(), but
+ * not these atomics, so it is told of each pair that orders memory. */
 struct phaser_mpi {
     phaser_t *arrivals;
     phaser_t *release;
@@ -60,6 +60,14 @@ struct phaser_mpi {
     struct cause ending;
     int bursts_to_skip;
 };
+
+static inline bool has_ended(const phaser_mpi_t *p)
+{
+    if (p->stage != ENDED) /* pairs with set_stage() */
+        return false;
+    sanitizer_acquire((void *)&p->stage);
+    return true;
+}
 
 #define CALL_SITE __builtin_return_address(0)
 

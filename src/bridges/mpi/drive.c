@@ -93,6 +93,7 @@ bool drive_on_arrivals(int phase, int parties, void *bridge)
     struct summary *summary = &p->summaries[phase & 1];
     *summary = summary_without_reduction(p, parties > 0);
     add_reduction(p, summary);
+    sanitizer_release(&p->closed);
     atomic_fetch_add(&p->closed, 1); /* pairs with the driver's loads, and publishes the summary */
     return false;
 }
@@ -108,6 +109,7 @@ static void end(phaser_mpi_t *p, phaser_reason_t reason, struct cause ending)
 {
     p->reason = reason;
     p->ending = ending;
+    sanitizer_release(&p->stage);
     set_stage(p, ENDED);
     phaser_terminate(p->arrivals);
     phaser_terminate(p->release);
@@ -145,7 +147,9 @@ static enum outcome start(phaser_mpi_t *p)
 {
     set_stage(p, EXCHANGING);
     uint32_t phase = p->completed;
-    if (p->closed == phase) {
+    bool is_closed = p->closed != phase;
+    sanitizer_acquire(&p->closed); /* again: it may have closed since step() looked */
+    if (!is_closed) {
         /* Some rank terminates in this phase, so the missing arrivals no longer matter. */
         struct summary early = summary_without_reduction(p, true);
         return exchange_start(p->exchange, &early);
@@ -163,6 +167,7 @@ static bool step(phaser_mpi_t *p, bool may_listen)
     bool starts = stage == GATHERING && (ready || p->exchange->termination.is_sent);
     if (stage == GATHERING && !starts && !may_listen)
         return false;
+    sanitizer_acquire(&p->closed); /* for both of the loads in is_ready() */
     lock_mpi(p);
     enum outcome outcome = starts ? start(p) : exchange_poll(p->exchange);
     unlock_mpi(p);
@@ -204,11 +209,13 @@ static bool drive(phaser_mpi_t *p, bool may_listen, bool burst)
     do {
         if (p->driving || atomic_exchange(&p->driving, true))
             break;
+        sanitizer_acquire(&p->driving);
         for (int steps = 0; steps < STEPS_PER_TURN; steps++) {
             if (!step(p, may_listen) && !(burst && poll_for_a_burst(p)))
                 break;
             moved = true;
         }
+        sanitizer_release(&p->driving);
         atomic_store(&p->driving, false);
     } while (owes_start(p));
     return moved;
@@ -319,6 +326,7 @@ int phaser_mpi_terminate_with(phaser_mpi_t *p, int code)
     if (!p)
         return PHASER_INVALID;
     uint64_t none = 0;
+    sanitizer_release(&p->closed); /* which stands for the request too; see step() */
     atomic_compare_exchange_strong(&p->termination_request, &none, REQUESTED | (uint32_t)code);
     drive_start(p);
     return 0;
@@ -328,7 +336,7 @@ int phaser_mpi_termination(const phaser_mpi_t *p, phaser_termination_t *out, int
 {
     if (!p || !out)
         return PHASER_INVALID;
-    bool ended = p->stage == ENDED; /* first, because the phase stands still from then on */
+    bool ended = has_ended(p); /* first, because the phase stands still from then on */
     phaser_termination(p->release, out);
     out->reason = ended ? p->reason : PHASER_REASON_NONE;
     out->code = ended ? p->ending.code : 0;

@@ -135,6 +135,7 @@ static int finish(phaser_mpi_t *p, const void *site)
         return PHASER_THREAD_LEVEL;
     if (p->parties > 0) /* pairs with the end of phaser_mpi_leave() */
         return PHASER_BUSY;
+    sanitizer_acquire(&p->parties);
     /* Closes each phase with no parties, as one would that joined and left at once. */
     while (drive_until(p, phaser_register(p->arrivals), &site) >= 0) {
         phaser_arrive_and_deregister(p->arrivals);

@@ -81,6 +81,7 @@ int phaser_mpi_leave(phaser_mpi_party_t *party)
     phaser_leave(party->arrival);
     free(party);
     drive_start(p);
+    sanitizer_release(&p->parties);
     atomic_fetch_sub(&p->parties, 1); /* last: pairs with phaser_mpi_finish(), which may free `p` */
     return 0;
 }
@@ -124,7 +125,7 @@ int phaser_mpi_signal(phaser_mpi_party_t *party)
 /* What a call returns that comes before or after its turn in the phase. */
 static int out_of_turn(const phaser_mpi_party_t *party)
 {
-    return party->bridge->stage == ENDED ? PHASER_TERMINATED : PHASER_INVALID;
+    return has_ended(party->bridge) ? PHASER_TERMINATED : PHASER_INVALID;
 }
 
 int phaser_mpi_abstain(phaser_mpi_party_t *party)
