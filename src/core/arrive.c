@@ -12,6 +12,13 @@ void core_back_off(unsigned losses, unsigned rivals)
         sys_cpu_relax();
 }
 
+void core_close_old_election(const phaser_t *p, uint32_t phase)
+{
+    state_t root = core_root_state(p);                     /* `phase` may be a guess, and over */
+    if (state_phase(root) == phase && !state_closed(root)) /* RELAXED: the arrival publishes it */
+        sys_store(&p->root_block->unelected[phase & 1], 0, RELAXED);
+}
+
 bool core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, unsigned how)
 {
     struct block *block = root->block;
@@ -19,7 +26,7 @@ bool core_finish_phase(struct waiter *waiter, phaser_t *root, state_t closed, un
     if (!(how & ARRIVE_CANDIDATE) && sys_load(&block->flags, RELAXED) & FLAG_ELECTION) {
         sys_and(&block->flags, ~(uint32_t)FLAG_ELECTION, RELAXED);
         sys_store(&block->unelected[state_phase(closed) & 1], phase_mark(state_phase(closed)),
-                  RELAXED);
+                  RELEASE); /* pairs with core_prepare_arrival() */
     }
     return core_advance(waiter, root, how & ARRIVE_ANONYMOUS ? &block->anonymous : &block->state,
                         closed);

@@ -83,12 +83,19 @@ ALWAYS_INLINE state_t advance_if_plain(struct waiter *waiter, phaser_t *root, st
                                                                                          : closed;
 }
 
+/* A phase with no candidate may have left its election open. Its number comes round again. */
+void core_close_old_election(const phaser_t *p, uint32_t phase);
+
 /* Comes between finding that `phase` has room for an arrival and its CAS. */
 ALWAYS_INLINE void core_prepare_arrival(const phaser_t *p, uint32_t phase, unsigned how,
                                         bool is_last)
 {
-    if (how & ARRIVE_CANDIDATE)
+    if (how & ARRIVE_CANDIDATE) {
         block_set_flags(p->root_block, FLAG_ELECTION);
+        /* ACQUIRE pairs with core_finish_phase(): a mark that is new comes with its phase's end. */
+        if (unlikely(sys_load(&p->root_block->unelected[phase & 1], ACQUIRE) == phase_mark(phase)))
+            core_close_old_election(p, phase);
+    }
     core_annotate_arrival(p, phase, is_last);
 }
 

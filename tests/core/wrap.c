@@ -65,8 +65,31 @@ START_TEST(handles_lead_lag_and_reduce_across_the_wrap)
     destroy(p);
 }
 
+static int is_elected(phaser_t *p)
+{
+    bool elected;
+    REQUIRE(phaser_arrive_and_elect(p, &elected) >= 0);
+    return elected;
+}
+
+/* Phase 1 has no candidate, so its election is left open until the number comes round again. */
+START_TEST(an_election_that_nobody_stood_for_is_not_won_after_the_wrap)
+{
+    phaser_t *p = new_root(1);
+    ck_assert(is_elected(p));
+    ck_assert_int_eq(phaser_arrive(p), 1);
+    jump_to_phase(p, 1);
+    ck_assert_int_eq(phaser_register(p), 1);
+    struct call *first = start_call(is_elected, p);
+    wait_for_sleeper(p, 1);
+    int last = is_elected(p);
+    ck_assert_int_eq(finish_call(first) + last, 1);
+    destroy(p);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_election_that_nobody_stood_for_is_not_won_after_the_wrap);
     tcase_add_loop_test(tests, the_last_phase_is_followed_by_phase_0, 0, 2);
     tcase_add_test(tests, phases_before_the_wrap_count_as_completed_after_termination);
     tcase_add_test(tests, phase_0_is_cut_short_by_termination_in_the_last_phase);

@@ -65,3 +65,27 @@ SCENARIO(elect_a_candidate_that_reopens_a_child, 2)
     team_destroy();
     sometimes(team.result[0] == 1);
 }
+
+static void stand_and_then_arrive(int member)
+{
+    stand(member, 0);
+    always(phaser_arrive(team.at[member]) == phase_of(1));
+}
+
+static void pass_and_then_arrive(int member)
+{
+    always(phaser_arrive_and_await(team.at[member]) == phase_of(1));
+    always(phaser_arrive(team.at[member]) == phase_of(1));
+}
+
+/* The second phase's candidate guesses the first's word, whose election may still be open. */
+SCENARIO(elect_one_although_the_next_phase_has_a_candidate_already, 1)
+{
+    team_create(3, FLAT, PASSIVE);
+    spawn(stand_and_then_arrive, 1, 1);
+    spawn(pass_and_then_arrive, 2, 2);
+    always(phaser_arrive_and_await(team.at[0]) == phase_of(1));
+    stand(0, 1);
+    team_destroy();
+    always(team.result[1] == 1 && team.result[0] == 0x100);
+}
