@@ -48,9 +48,10 @@ static struct fanout *fanout_memory(phaser_t *root)
     return kept;
 }
 
-static void review_release(struct waiter *waiter, phaser_t *root, uint32_t phase)
+static void review_release(struct waiter *waiter, phaser_t *root, uint32_t phase, unsigned parties)
 {
-    unsigned cpus = sys_cpu_count() > few_cpus ? load_count_cpus(&root->config.load, phase) : 0;
+    unsigned cpus =
+        sys_cpu_count() > few_cpus ? load_count_cpus(&root->config.load, phase, parties) : 0;
     sys_store(&root->shape.cpus, cpus, RELAXED);
     struct fanout *fanout = cpus > few_cpus || few_cpus == 0 ? fanout_memory(root) : NULL;
     if (fanout) {
@@ -69,7 +70,7 @@ void shape_review(struct waiter *waiter, phaser_t *p, uint32_t phase, unsigned p
     sys_store(&shape->interval, interval < LONGEST_INTERVAL ? interval : LONGEST_INTERVAL, RELAXED);
     sys_store(&shape->reviewed_at, phase, RELAXED);
     if (!p->parent)
-        review_release(waiter, p, phase);
+        review_release(waiter, p, phase, parties);
 
     unsigned cpus = few_cpus == 0 ? LOAD_CPUS : sys_load(&p->root->shape.cpus, RELAXED);
     bool wants_tiers = parties >= least_parties_for_tiers() && cpus > few_cpus &&

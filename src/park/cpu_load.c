@@ -14,12 +14,20 @@ struct load_table load_table_of_process(void)
     };
 }
 
-unsigned load_count_cpus(const struct load_table *table, uint32_t phase)
+unsigned load_count_cpus(const struct load_table *table, uint32_t phase, unsigned parties)
 {
+    enum {
+        FOREIGN_AGE = 1 << 20
+    }; /* a key that is further from ours is taken for another salt's */
     unsigned cpus = 0;
-    for (unsigned cpu = 0; cpu < LOAD_CPUS; cpu++)
+    unsigned unknown = 0;
+    for (unsigned cpu = 0; cpu < LOAD_CPUS; cpu++) {
         cpus += load_expected(table, cpu, phase + 1) > 0;
-    return cpus;
+        uint64_t tally = sys_load(&load_record(table, cpu)->tally[table->lane], RELAXED);
+        unknown += tally && table->salt + phase + 1 - (uint32_t)(tally >> 32) > FOREIGN_AGE;
+    }
+    unsigned guess = cpus + unknown < parties ? cpus + unknown : parties;
+    return guess > cpus ? guess : cpus;
 }
 
 bool load_note_wait(const struct load_table *table, unsigned cpu, int thread_id)

@@ -113,8 +113,9 @@ static inline enum cpu_load load_on(const struct load_table *table, unsigned cpu
     return expected == 0 && arrived <= 1 ? LOAD_UNKNOWN : LOAD_DUE;
 }
 
-/* How many CPUs had arrivals in `phase`, which has just completed. */
-unsigned load_count_cpus(const struct load_table *table, uint32_t phase);
+/* How many CPUs had arrivals in `phase`, which has just completed. Those whose tally another tree
+ * has overwritten may have had some, and make the count up to `parties`. */
+unsigned load_count_cpus(const struct load_table *table, uint32_t phase, unsigned parties);
 
 /* `last_waiter` is a thread's id, above a score. */
 enum { LOAD_SCORE_BITS = 3, LOAD_SCORE_MASK = (1 << LOAD_SCORE_BITS) - 1 };

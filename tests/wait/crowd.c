@@ -210,8 +210,29 @@ START_TEST(a_task_that_a_polling_waiter_yields_to_counts_as_a_waiter)
 }
 END_TEST
 
+/* On which it depends whether a tree gets tiers. */
+START_TEST(cpus_are_counted_although_another_tree_has_overwritten_their_tallies)
+{
+    enum { USED = 64, PARTIES = 48, PHASE = 5000 };
+    struct load_table table = load_table_of_process();
+    struct load_table rival;
+    do
+        rival = load_table_of_process();
+    while (rival.lane != table.lane);
+    for (unsigned cpu = 0; cpu < USED; cpu++) {
+        const struct load_table *last = cpu % 4 == 0 && _i ? &table : &rival;
+        atomic_store(&load_record(last, cpu)->tally[last->lane], load_tally(last, cpu, PHASE) + 1);
+    }
+    ck_assert_uint_eq(load_count_cpus(&table, PHASE, USED + 1), USED);
+    ck_assert_uint_eq(load_count_cpus(&table, PHASE, PARTIES), PARTIES);
+    ck_assert_uint_eq(load_count_cpus(&rival, PHASE + 100, USED), _i ? USED / 4 : 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, cpus_are_counted_although_another_tree_has_overwritten_their_tallies,
+                        0, 2);
     tcase_add_test(tests, a_balanced_team_yields_unless_its_work_is_long);
     tcase_add_test(tests, a_cpu_with_more_than_its_share_sleeps_once_a_millisecond);
     tcase_add_test(tests, a_cpu_that_keeps_idling_makes_the_whole_team_sleep_for_a_while);
