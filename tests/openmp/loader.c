@@ -104,10 +104,16 @@ static void *step_until_forked(void *unused)
     return unused;
 }
 
+static void step_before_fork(void)
+{
+    plugins[0]->step();
+}
+
 static void fork_beside_regions(void)
 {
     enum { CHILDREN = 500, PATIENCE_S = 60 };
     load_idle();
+    REQUIRE(pthread_atfork(step_before_fork, NULL, NULL) == 0);
     printf("%d\n", plugins[0]->step());
     pthread_t thread;
     REQUIRE(pthread_create(&thread, NULL, step_until_forked, NULL) == 0);

@@ -107,7 +107,7 @@ static void close_region(struct host *host)
  * if the thread still has its own, so that the destructor must run first. */
 static bool give_up_pool(struct host *host)
 {
-    if (host->refusal || host->is_busy)
+    if (host->refusal || host->is_busy || !runtime_is_loaded(host->shared.runtime))
         return true;
     close_region(host);
     void *own = thread_exchange_pool(&host->thread, host->spare_pool);

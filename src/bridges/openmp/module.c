@@ -1,35 +1,6 @@
 #include "module.h"
 
-#include <pthread.h>
 #include <string.h>
-
-/* glibc leaves dl_iterate_phdr()'s lock held in a child if another thread had it, so forks wait. */
-static pthread_mutex_t visit_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock_visits(void)
-{
-    pthread_mutex_lock(&visit_lock);
-}
-
-static void unlock_visits(void)
-{
-    pthread_mutex_unlock(&visit_lock);
-}
-
-static void follow_forks(void)
-{
-    pthread_atfork(lock_visits, unlock_visits, unlock_visits);
-}
-
-static int visit_modules(int (*visit)(struct dl_phdr_info *, size_t, void *), void *context)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, follow_forks);
-    lock_visits();
-    int result = dl_iterate_phdr(visit, context);
-    unlock_visits();
-    return result;
-}
 
 static struct module describe(const struct dl_phdr_info *info)
 {
@@ -55,7 +26,7 @@ static struct module describe(const struct dl_phdr_info *info)
 struct search {
     uintptr_t address;
     struct module *found;
-    int count;
+    int to_skip;
 };
 
 static int match_address(struct dl_phdr_info *info, size_t size, void *context)
@@ -68,7 +39,7 @@ static int match_address(struct dl_phdr_info *info, size_t size, void *context)
 
 bool module_at(uintptr_t address, struct module *out)
 {
-    return visit_modules(match_address, &(struct search){.address = address, .found = out});
+    return dl_iterate_phdr(match_address, &(struct search){.address = address, .found = out});
 }
 
 static int read_unloads(struct dl_phdr_info *info, size_t size, void *out)
@@ -81,7 +52,7 @@ static int read_unloads(struct dl_phdr_info *info, size_t size, void *out)
 unsigned long long module_unloads(void)
 {
     unsigned long long unloads = 0;
-    visit_modules(read_unloads, &unloads);
+    dl_iterate_phdr(read_unloads, &unloads);
     return unloads;
 }
 
@@ -164,23 +135,18 @@ bool module_is_runtime(const struct module *module)
     return module_has_version(module, is_first_gomp_version);
 }
 
-static int count_runtime(struct dl_phdr_info *info, size_t size, void *context)
+static int match_runtime(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     struct search *search = context;
-    struct module module = describe(info);
-    if (!module_symbol(&module, "GOMP_barrier") || module_holds(&module, (uintptr_t)count_runtime))
-        return 0;
-    if (search->count++ == 0)
-        *search->found = module;
-    return 0;
+    *search->found = describe(info);
+    return module_symbol(search->found, "GOMP_barrier") &&
+           !module_holds(search->found, (uintptr_t)match_runtime) && search->to_skip-- == 0;
 }
 
-int module_runtimes(struct module *first)
+bool module_runtime(int index, struct module *out)
 {
-    struct search search = {.found = first};
-    visit_modules(count_runtime, &search);
-    return search.count;
+    return dl_iterate_phdr(match_runtime, &(struct search){.found = out, .to_skip = index});
 }
 
 static enum openmp_use scan_relocations(const struct module *module, ElfW(Sxword) table_tag,

@@ -36,9 +36,9 @@ bool module_has_version(const struct module *module, bool (*test)(const char *ve
 /* Whether it offers GCC's OpenMP interface, as libgomp and LLVM's and Intel's runtimes do. */
 bool module_is_runtime(const struct module *module);
 
-/* The number of other modules than this one that export a barrier of that interface, with or
- * without versions. The first goes in `first`. */
-int module_runtimes(struct module *first);
+/* Finds a module, other than this one, that exports a barrier of that interface, with or without
+ * versions. They are numbered from 0. */
+bool module_runtime(int index, struct module *out);
 
 enum openmp_use { USE_NONE, USE_UNBOUND, USE_BOUND };
 

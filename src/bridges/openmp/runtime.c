@@ -20,8 +20,9 @@ static _Atomic(const struct runtime *) runtimes;
 static _Atomic(const struct runtime *) initial_runtime;
 static atomic_bool has_started;
 
-/* module_unloads(), when it was last read outside a region. */
+/* The highest module_unloads() that has been read, and the calls of dlclose() that may pass it. */
 static _Atomic unsigned long long unloads;
+static atomic_uint closers;
 
 /* What is known of some modules, while `unloads` stays the same. */
 struct cache {
@@ -109,11 +110,10 @@ static const struct runtime *runtime_in(const struct module *module, void *scope
     const struct runtime *known = listed(head, module);
     if (known)
         return known;
-    struct runtime *runtime = calloc(1, sizeof *runtime + strlen(module->path) + 1);
+    struct runtime *runtime = calloc(1, sizeof *runtime);
     if (!runtime)
         return NULL;
     runtime->module = *module;
-    runtime->module.path = memcpy(runtime->path, module->path, strlen(module->path));
     fill(runtime, scope);
     do {
         runtime->next = head;
@@ -159,16 +159,16 @@ static bool is_in_region(const struct runtime *runtime)
  * choice, because its lock may be held by a constructor that waits for this thread. */
 static const struct runtime *search_from(const struct module *caller)
 {
-    struct module first;
-    int count = module_runtimes(&first);
-    const struct runtime *runtime = count > 1 ? search(RTLD_NEXT) : NULL;
+    struct module module;
+    bool has_choice = module_runtime(1, &module);
+    const struct runtime *runtime = has_choice ? search(RTLD_NEXT) : NULL;
     void *handle =
-        count > 1 && !runtime && caller ? dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        has_choice && !runtime && caller ? dlopen(caller->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (handle) {
         runtime = search(handle);
         dlclose(handle);
     }
-    return runtime || count == 0 ? runtime : runtime_in(&first, NULL);
+    return runtime || !module_runtime(0, &module) ? runtime : runtime_in(&module, NULL);
 }
 
 static const struct runtime *runtime_of(const struct module *caller)
@@ -216,17 +216,23 @@ static struct binding learn(uintptr_t address)
     return binding;
 }
 
-/* Another module may have taken the place of one that was unloaded. To ask takes a lock, so the
- * threads of a region rely on the answer from its start. */
-static const struct runtime *bound_runtime(uintptr_t address, const struct runtime *likely)
+static void count_unloads(void)
 {
-    const struct binding *known = recall(&own_cache, address);
-    if (known && is_in_region(known->runtime ? known->runtime : likely))
-        return known->runtime;
     unsigned long long latest = module_unloads();
-    if (unloads != latest)
-        unloads = latest;
-    if ((known = recall(&own_cache, address)))
+    for (unsigned long long seen = unloads; seen < latest;)
+        if (atomic_compare_exchange_weak(&unloads, &seen, latest))
+            break;
+}
+
+/* Another module may have taken the place of one that was unloaded. To ask takes a lock that the
+ * program's own walks of the modules hold, and that a forked child can inherit. So it is asked only
+ * during a dlclose(). */
+static const struct runtime *bound_runtime(uintptr_t address)
+{
+    if (closers)
+        count_unloads();
+    const struct binding *known = recall(&own_cache, address);
+    if (known)
         return known->runtime;
     struct binding binding = learn(address);
     remember(&own_cache, binding);
@@ -238,7 +244,7 @@ __attribute__((noinline)) static const struct runtime *look_up(uintptr_t address
 {
     start();
     const struct runtime *runtime = initial_runtime;
-    if (runtime || (runtime = bound_runtime(address, likely)) || (runtime = likely))
+    if (runtime || (runtime = bound_runtime(address)) || (runtime = likely))
         return runtime;
     for (runtime = runtimes; runtime; runtime = runtime->next)
         if (is_in_region(runtime))
@@ -252,14 +258,26 @@ const struct runtime *runtime_for(uintptr_t address, const struct runtime *likel
     return runtime ? runtime : look_up(address, likely);
 }
 
-/* A runtime's threads may be in our code, so it must stay loaded. That is arranged here, and not as
- * it is first used, since this thread is about to take the loader's lock in any case. */
+bool runtime_is_loaded(const struct runtime *runtime)
+{
+    struct module module;
+    return runtime == initial_runtime ||
+           (module_at(runtime->module.start, &module) && module.dynamic == runtime->module.dynamic);
+}
+
+/* Runtimes stay loaded, as their threads may be in our code, if only from a destructor's region.
+ * That is arranged here, where the thread is about to take the loader's lock in any case. */
 PHASER_API int dlclose(void *handle)
 {
-    for (const struct runtime *runtime = runtimes; runtime; runtime = runtime->next)
-        dlopen(runtime->module.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    struct module module;
+    for (int index = 0; module_runtime(index, &module); index++)
+        dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD); /* never closed */
     int (*next)(void *);
     uintptr_t address = ask_loader(RTLD_NEXT, "dlclose");
     memcpy(&next, &address, sizeof next);
-    return next(handle);
+    closers++; /* pairs with bound_runtime() */
+    int result = next(handle);
+    count_unloads();
+    closers--;
+    return result;
 }

@@ -23,8 +23,10 @@ struct runtime {
     phaser_wait_policy_t wait_policy;
     int64_t spin_ns; /* 0 for libphaser's own */
     const struct runtime *next;
-    char path[]; /* the module's */
 };
+
+/* False only after a dlclose() that bypassed the drop-in. */
+bool runtime_is_loaded(const struct runtime *runtime);
 
 /* The runtime that the code at `address` would call without the drop-in. A tail call leaves an
  * address that says nothing, and then the answer is `likely`, if that is not NULL. The result is
