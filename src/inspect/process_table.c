@@ -4,7 +4,6 @@
 #include "inspect/report.h"
 #include "inspect/settings.h"
 #include "inspect/statistics.h"
-#include "shared/attachment.h"
 #include "sys/life.h"
 
 #include <errno.h>
@@ -147,7 +146,6 @@ static void allow_refresh(void)
 
 void process_table_open(void)
 {
-    attachments_follow_forks();
     sys_on_fork(await_refresh, allow_refresh, start_afresh);
     sys_on_process_exit(report_at_exit);
 }

@@ -27,7 +27,6 @@ static struct padded_waiter built_in[BUILT_IN_WAITERS];
 static _Atomic(struct padded_waiter *) added[DOUBLINGS]; /* [i] holds waiters 2^i to 2^(i+1) - 1 */
 static _Atomic uint32_t pool_size = FIRST_WAITERS;
 static _Atomic uint32_t searches;
-static struct sys_once fork_hook_once;
 
 SYS_THREAD_LOCAL struct thread_cache thread_cache;
 struct callers inside_nothing;
@@ -83,10 +82,13 @@ static struct waiter *search_pool(struct callers *callers)
 
 uint32_t fork_depth;
 struct sys_lock fork_check_lock;
+static _Atomic bool is_in_use; /* RELAXED: only a child of fork() reads it */
 
 /* Only the thread that forked lives on in the child, under a new id. RELAXED: it is alone. */
 static void forget_other_threads(void)
 {
+    if (!sys_load(&is_in_use, RELAXED))
+        return;
     struct thread_cache *cache = sys_local(thread_cache);
     int old_id = cache->thread_id;
     cache->thread_id = old_id ? sys_thread_id() : 0;
@@ -102,7 +104,7 @@ static void forget_other_threads(void)
     sys_rcu_after_fork();
 }
 
-static void add_fork_hook(void)
+SYS_AT_LOAD(0) static void add_fork_hook(void)
 {
     sys_on_fork(NULL, NULL, forget_other_threads);
 }
@@ -111,7 +113,7 @@ NEVER_INLINE int current_thread_id(void)
 {
     struct thread_cache *cache = sys_local(thread_cache);
     if (unlikely(!cache->thread_id)) {
-        sys_once(&fork_hook_once, add_fork_hook);
+        sys_store(&is_in_use, true, RELAXED);
         cache->thread_id = sys_thread_id();
         sys_cpu_note_thread();
     }

@@ -31,6 +31,11 @@ void sys_once(struct sys_once *once, void (*function)(void));
 /* The kernel's id of the calling thread. */
 int sys_thread_id(void);
 
+/* Marks a function that runs as the library is loaded, the lowest `order` first. Fork hooks are
+ * added then, so that the program's own run outside them: those may call the library, or wait for a
+ * thread that does. */
+#define SYS_AT_LOAD(order) __attribute__((constructor(101 + (order))))
+
 void sys_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
 #endif

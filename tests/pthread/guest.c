@@ -2,6 +2,9 @@
  * one serial thread. With an argument, its second thread first waits for a byte of input. */
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #ifdef OLD_VERSION
 __asm__(".symver pthread_barrier_init, pthread_barrier_init@" OLD_VERSION);
@@ -43,5 +46,11 @@ int main(int argc, char **argv)
         return 1;
     run(NULL);
     pthread_join(thread, NULL);
-    return pthread_barrier_destroy(&barrier) != 0 || serials != ROUNDS;
+    int status = 0;
+    if (getenv("GUEST_FORKS")) {
+        if (fork() == 0)
+            _exit(EXIT_SUCCESS);
+        wait(&status);
+    }
+    return pthread_barrier_destroy(&barrier) != 0 || serials != ROUNDS || status != 0;
 }

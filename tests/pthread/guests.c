@@ -123,6 +123,15 @@ START_TEST(the_watchdog_names_a_stuck_barrier)
     ck_assert_msg(strstr(out.text, out.barrier), "no %s in %.1000s", out.barrier, out.text);
 }
 
+#if __GLIBC_PREREQ(2, 34) /* before that, libpthread takes the first place among constructors */
+START_TEST(the_fork_handlers_of_a_library_may_use_barriers)
+{
+    struct output out;
+    run(&out, GUESTS "/pthread_guest", true, "GUEST_FORKS=1", NULL);
+    ck_assert(out.barrier[0]);
+}
+#endif
+
 START_TEST(it_works_on_the_least_stack_with_any_report_on)
 {
     const char *settings[] = {"PHASER_STATS=0", "PHASER_STATS=1", "PHASER_WATCHDOG=1us"};
@@ -146,5 +155,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, it_makes_a_program_load_neither_libphaser_nor_liburcu);
     tcase_add_test(tests, it_prints_nothing_unasked);
     tcase_add_test(tests, the_watchdog_names_a_stuck_barrier);
+#if __GLIBC_PREREQ(2, 34)
+    tcase_add_test(tests, the_fork_handlers_of_a_library_may_use_barriers);
+#endif
     tcase_add_loop_test(tests, it_works_on_the_least_stack_with_any_report_on, 0, 3);
 }

@@ -35,6 +35,8 @@ target_compile_definitions(phaser_pthread PRIVATE GLIBC_BASE="${GLIBC_BASE}")
 target_compile_options(phaser_pthread PRIVATE -fno-plt)
 target_link_libraries(phaser_pthread PRIVATE ${embedded} Threads::Threads ${CMAKE_DL_LIBS})
 # nodelete: threads that outlive a dlclose still run the library's exit hook.
+# initfirst: its fork hooks come before those that other libraries' constructors add.
 target_link_options(phaser_pthread PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/pthread.map" "LINKER:-z,nodelete")
+  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/pthread.map" "LINKER:-z,nodelete"
+  "LINKER:-z,initfirst")
 phaser_part("pthread drop-in")

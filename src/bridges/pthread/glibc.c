@@ -6,6 +6,7 @@
 #include <string.h>
 
 static struct glibc functions;
+static atomic_bool is_found; /* sequentially consistent: it publishes them */
 
 static void find(void *function, const char *name)
 {
@@ -13,14 +14,19 @@ static void find(void *function, const char *name)
     memcpy(function, &address, sizeof address); /* ISO C has no such cast */
 }
 
-static void find_all(void)
+/* Runs at load, since later the loader's lock may be held by a constructor that waits for the
+ * caller. A sanitizer has not started by then, so this calls nothing that one intercepts. */
+__attribute__((constructor)) static void find_all(void)
 {
+    if (is_found)
+        return;
     find(&functions.init, "pthread_barrier_init");
     find(&functions.wait, "pthread_barrier_wait");
     find(&functions.destroy, "pthread_barrier_destroy");
+    is_found = true;
 }
 
-/* Looked up on first use, because another library's constructor may run before any of ours. */
+/* Before glibc 2.34, another library's constructor may run before any of ours. */
 const struct glibc *glibc(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;

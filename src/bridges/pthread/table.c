@@ -57,7 +57,8 @@ static void reset_in_child(void)
     unlock_table();
 }
 
-static void add_fork_hooks(void)
+/* Before the program's own, which may use barriers, and so must run outside these. */
+__attribute__((constructor)) static void add_fork_hooks(void)
 {
     pthread_atfork(lock_table, unlock_table, reset_in_child);
 }
@@ -101,8 +102,6 @@ static struct entry *acquire_new(const pthread_barrier_t *barrier, unsigned coun
 
 struct entry *table_acquire(pthread_barrier_t *barrier, unsigned count, enum table_mode mode)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, add_fork_hooks);
     struct entry *entry = acquire_existing(barrier, count);
     if (entry || mode == TABLE_FIND)
         return entry;

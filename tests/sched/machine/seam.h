@@ -23,6 +23,8 @@ void sys_cpu_relax(void);
 #include "sys/thread.h"
 #undef SYS_THREAD_LOCAL
 #undef sys_local
+#undef SYS_AT_LOAD
+#define SYS_AT_LOAD(order) __attribute__((unused))
 #define SYS_THREAD_LOCAL __attribute__((section("machine_locals")))
 #define sys_local(variable) ((__typeof__(&(variable)))machine_local(&(variable)))
 __attribute__((const)) void *machine_local(const void *variable);
