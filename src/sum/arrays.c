@@ -25,28 +25,52 @@ struct range {
     uint32_t below_least; /* of the double before the least that is not zero, or all ones */
 };
 
+static inline struct range widened(struct range range, uint64_t largest, uint64_t below_least)
+{
+    uint32_t upper = (uint32_t)(largest >> 32);
+    uint32_t below = (uint32_t)(below_least >> 32);
+    return (struct range){upper > range.largest ? upper : range.largest,
+                          below < range.below_least ? below : range.below_least};
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type */
 #define LOAD(width, target, name, type, term)                                                      \
-    target static struct range name##_##width(double *terms, const void *xs, const void *ys,       \
-                                              size_t count)                                        \
+    target static void name##_##width(double *terms, const void *xs, const void *ys, size_t count) \
     {                                                                                              \
         const type *x = xs;                                                                        \
         const type *y __attribute__((unused)) = ys;                                                \
-        uint32_t largest = 0;                                                                      \
-        uint32_t least = UINT32_MAX;                                                               \
-        _Pragma("omp simd reduction(max:largest) reduction(min:least)") for (size_t i = 0;         \
-                                                                             i < count; i++)       \
-        {                                                                                          \
-            terms[i] = term;                                                                       \
-            uint64_t magnitude = bits_of(terms[i]) & ~SIGN_BIT;                                    \
-            uint32_t upper = (uint32_t)(magnitude >> 32);                                          \
-            uint32_t below = (uint32_t)((magnitude - 1) >> 32);                                    \
-            largest = upper > largest ? upper : largest;                                           \
-            least = below < least ? below : least;                                                 \
-        }                                                                                          \
-        return (struct range){largest, least};                                                     \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++) terms[i] = term;                    \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Few CPUs compare 64-bit lanes quickly, and to pack the upper halves takes longer than to compare
+ * them. So both halves are compared where they lie, and the lower are ignored at the end. Zeros
+ * follow the terms up to a whole vector. */
+#define FIND_RANGE(width, target, name)                                                            \
+    target static struct range name##_##width(const double *terms, size_t count)                   \
+    {                                                                                              \
+        enum { LANES = 2 << (width) };                                                             \
+        typedef uint64_t words_t __attribute__((vector_size(8 * LANES)));                          \
+        typedef uint32_t parts_t __attribute__((vector_size(8 * LANES)));                          \
+        parts_t largest = {0};                                                                     \
+        parts_t least = ~largest;                                                                  \
+        for (size_t i = 0; i < count; i += LANES) {                                                \
+            words_t magnitudes;                                                                    \
+            memcpy(&magnitudes, terms + i, sizeof magnitudes);                                     \
+            magnitudes &= ~SIGN_BIT;                                                               \
+            parts_t own = (parts_t)magnitudes;                                                     \
+            parts_t below = (parts_t)(magnitudes - 1);                                             \
+            _Pragma("GCC unroll 16") for (int j = 0; j < 2 * LANES; j++)                           \
+            {                                                                                      \
+                largest[j] = own[j] > largest[j] ? own[j] : largest[j];                            \
+                least[j] = below[j] < least[j] ? below[j] : least[j];                              \
+            }                                                                                      \
+        }                                                                                          \
+        struct range range = {0, UINT32_MAX};                                                      \
+        for (int j = 0; j < LANES; j++)                                                            \
+            range = widened(range, ((words_t)largest)[j], ((words_t)least)[j]);                    \
+        return range;                                                                              \
+    }
 
 /* Takes two slices off each term. `totals` gets the sums of their bits, constants included. */
 #define SLICE(width, target, name, keeps_rest)                                                     \
@@ -91,12 +115,14 @@ FOR_EACH_VECTOR_WIDTH(LOAD, load_doubles, double, x[i])
 FOR_EACH_VECTOR_WIDTH(LOAD, load_double_products, double, x[i] * y[i])
 FOR_EACH_VECTOR_WIDTH(LOAD, load_floats, float, (double)x[i])
 FOR_EACH_VECTOR_WIDTH(LOAD, load_float_products, float, (double)x[i] * (double)y[i])
+FOR_EACH_VECTOR_WIDTH(FIND_RANGE, find_range)
 FOR_EACH_VECTOR_WIDTH(SLICE, slice, true)
 FOR_EACH_VECTOR_WIDTH(SLICE, slice_last, false)
 FOR_EACH_VECTOR_WIDTH(MAKE_PAIRS, make_pairs)
 
 struct loops {
-    struct range (*load[SOURCES])(double *terms, const void *x, const void *y, size_t count);
+    void (*load[SOURCES])(double *terms, const void *x, const void *y, size_t count);
+    struct range (*find_range)(const double *terms, size_t count);
     void (*slice[2])(double *terms, size_t count, const double constants[2], uint64_t totals[2]);
     void (*make_pairs)(const double *terms, size_t count, uint32_t *digits, int64_t *halves);
     int most_passes; /* of two slices: more take longer than digit pairs */
@@ -105,6 +131,7 @@ struct loops {
 #define LOOPS(width, ...)                                                                          \
     [width] = {{load_doubles_##width, load_double_products_##width, load_floats_##width,           \
                 load_float_products_##width},                                                      \
+               find_range_##width,                                                                 \
                {slice_##width, slice_last_##width},                                                \
                make_pairs_##width,                                                                 \
                2 << (width)},
@@ -212,14 +239,18 @@ static void add_block(struct sum *sum, const struct loops *loops, double *terms,
 }
 
 NEVER_INLINE static void add_blocks(struct sum *sum, enum source source, const char *x,
-                                    const char *y, size_t count, const struct loops *loops)
+                                    const char *y, size_t count, unsigned width)
 {
+    const struct loops *loops = &loops_by_width[width];
     SYS_PRIVATE_FLOAT_STATE;
     _Alignas(CACHE_LINE) double terms[BLOCK];
     for (size_t done = 0; done < count; done += BLOCK) {
         size_t length = count - done < BLOCK ? count - done : BLOCK;
         size_t offset = done * sources[source].size;
-        struct range range = loops->load[source](terms, x + offset, y + offset, length);
+        loops->load[source](terms, x + offset, y + offset, length);
+        for (size_t end = length; end % (2U << width) != 0; end++)
+            terms[end] = 0;
+        struct range range = loops->find_range(terms, length);
         add_block(sum, loops, terms, length, range, sources[source].precision);
     }
 }
@@ -230,5 +261,5 @@ void sum_add_array(struct sum *sum, enum source source, const void *x, const voi
     if (source == DOUBLES && count < LEAST_SLICED)
         sum_add_values(sum, x, count);
     else
-        add_blocks(sum, source, x, y, count, &loops_by_width[count < LEAST_SLICED ? 0 : width]);
+        add_blocks(sum, source, x, y, count, count < LEAST_SLICED ? 0 : width);
 }

@@ -1,7 +1,7 @@
 /* Adds arrays to a sum with vector instructions, a block at a time.
  *
- * One loop makes a block's terms as doubles, and finds their range. Adding a large constant to a
- * term then rounds it to a multiple of the constant's last place, and leaves that multiple in the
+ * One loop makes a block's terms as doubles, and one finds their range. Adding a large constant to
+ * a term then rounds it to a multiple of the constant's last place, and leaves that multiple in the
  * low bits of the result, where it can be summed as an integer. What was rounded off is exact, and
  * goes on to a constant that is 2^52 times smaller. Two such *slices* cover a range of 2^50.
  *
