@@ -14,8 +14,9 @@ void core_back_off(unsigned losses, unsigned rivals)
 
 void core_close_old_election(const phaser_t *p, uint32_t phase)
 {
-    state_t root = core_root_state(p);                     /* `phase` may be a guess, and over */
-    if (state_phase(root) == phase && !state_closed(root)) /* RELAXED: the arrival publishes it */
+    /* `phase` may be a guess, and over. RELAXED: the caller's arrival publishes the store. */
+    state_t root = core_root_state(p);
+    if (state_phase(root) == phase && !state_closed(root))
         sys_store(&p->root_block->unelected[phase & 1], 0, RELAXED);
 }
 

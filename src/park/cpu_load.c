@@ -1,5 +1,8 @@
 #include "park/cpu_load.h"
 
+/* A key that is further than this from a tree's own is taken for another tree's. */
+enum { FOREIGN_AGE = 1 << 20 };
+
 struct load_records process_records;
 unsigned few_cpus;
 static _Atomic uint32_t trees_seen;
@@ -16,9 +19,6 @@ struct load_table load_table_of_process(void)
 
 unsigned load_count_cpus(const struct load_table *table, uint32_t phase, unsigned parties)
 {
-    enum {
-        FOREIGN_AGE = 1 << 20
-    }; /* a key that is further from ours is taken for another salt's */
     unsigned cpus = 0;
     unsigned unknown = 0;
     for (unsigned cpu = 0; cpu < LOAD_CPUS; cpu++) {

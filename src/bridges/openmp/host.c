@@ -259,8 +259,7 @@ static enum verdict prepare(struct host *host, unsigned size)
         return PASS_DYNAMIC;
     if (runtime->omp_get_thread_limit() != INT_MAX)
         return PASS_THREAD_LIMIT;
-    /* When a pool's bound threads change, libgomp evens out their places only in the next region.
-     */
+    /* After a change, libgomp evens out the places of bound threads only in the next region. */
     bool must_settle = host->spare_pool && runtime->omp_get_proc_bind();
     if (host->streak++ < host->patience + must_settle)
         return PASS_CHANGING;
