@@ -43,6 +43,13 @@ static inline struct range widened(struct range range, uint64_t largest, uint64_
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Has a loop over the lanes of a vector become one instruction for each operation. */
+#ifdef __clang__
+#define IN_EACH_LANE _Pragma("unroll")
+#else
+#define IN_EACH_LANE _Pragma("omp simd")
+#endif
+
 /* Few CPUs compare 64-bit lanes quickly, and to pack the upper halves takes longer than to compare
  * them. So both halves are compared where they lie, and the lower are ignored at the end. Zeros
  * follow the terms up to a whole vector. */
@@ -60,7 +67,7 @@ static inline struct range widened(struct range range, uint64_t largest, uint64_
             magnitudes &= ~SIGN_BIT;                                                               \
             parts_t own = (parts_t)magnitudes;                                                     \
             parts_t below = (parts_t)(magnitudes - 1);                                             \
-            _Pragma("GCC unroll 16") for (int j = 0; j < 2 * LANES; j++)                           \
+            IN_EACH_LANE for (int j = 0; j < 2 * LANES; j++)                                       \
             {                                                                                      \
                 largest[j] = own[j] > largest[j] ? own[j] : largest[j];                            \
                 least[j] = below[j] < least[j] ? below[j] : least[j];                              \
