@@ -314,7 +314,7 @@ static void reopen_child(int member)
 
 /* The party has folded its child, and is refused at the root while another folds the child again.
  */
-SCENARIO(terms_too_large_to_copy_outlive_a_second_fold, 1)
+SCENARIO(terms_too_large_to_copy_outlive_a_second_fold, 2)
 {
     explore_choices(false);
     team_create_empty(2, TIERED, PASSIVE);
