@@ -28,7 +28,7 @@ enum { LONGEST_LINE = 100 }; /* with any figures */
 
 /* Of a job's ranks, only the first warns. */
 enum { IS_READ = 1, COUNTS = 2, WARNS = 4 };
-static atomic_uint wanted;
+static atomic_uint wanted; /* sequentially consistent, from read_settings() to is_wanted() */
 static atomic_ullong counts[VERDICTS];
 
 static void forget_after_fork(void)
@@ -63,7 +63,7 @@ static bool is_wanted(unsigned what)
 
 void report_unwatched(enum verdict verdict)
 {
-    static atomic_bool was_said[VERDICTS];
+    static atomic_bool was_said[VERDICTS]; /* sequentially consistent; it publishes nothing */
     if (is_wanted(WARNS) && !was_said[verdict] && !atomic_exchange(&was_said[verdict], true))
         phaser_report("watchdog: cannot see OpenMP regions that ", NULL, reasons[verdict]);
 }

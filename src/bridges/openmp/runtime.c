@@ -20,7 +20,9 @@ static _Atomic(const struct runtime *) runtimes;
 static _Atomic(const struct runtime *) initial_runtime;
 static atomic_bool has_started;
 
-/* The highest module_unloads() that has been read, and the calls of dlclose() that may pass it. */
+/* The highest module_unloads() that has been read, and the calls of dlclose() that may pass it.
+ * Both are sequentially consistent: dlclose() raises the first before it lowers the second, and
+ * bound_runtime() reads them in the other order, so it sees the call or its count. */
 static _Atomic unsigned long long unloads;
 static atomic_uint closers;
 
